@@ -1,0 +1,1 @@
+"""limpet beside its peers. Run `python -m benchmarks --help`."""
