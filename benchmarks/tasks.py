@@ -26,6 +26,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from benchmarks import datasets
 
 CACHE = Path(__file__).parent / "cache"
+MODEL_LIBRARIES = f"scikit-learn=={sklearn.__version__} xgboost=={xgboost.__version__}"
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,7 @@ def load_task(name: str, *, validation: bool = False) -> Task:
 def _recipe() -> str:
     """A digest of all that a fitted model depends on."""
     sources = b"".join(Path(file).read_bytes() for file in (__file__, datasets.__file__))
-    versions = f"{sklearn.__version__} {xgboost.__version__}".encode()
-    return hashlib.sha256(sources + versions).hexdigest()[:12]
+    return hashlib.sha256(sources + MODEL_LIBRARIES.encode()).hexdigest()[:12]
 
 
 def _fit(name: str) -> dict:
