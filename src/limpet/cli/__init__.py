@@ -1,0 +1,1 @@
+"""The `limpet` command, and the files that it reads and writes."""
