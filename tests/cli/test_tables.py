@@ -171,6 +171,7 @@ def test_a_workbook_with_a_title_and_a_second_sheet(tmp_path):
     table = read_table(path, ReadOptions(sheet="Data"))
     assert_frame_equal(table.frame, EXPECTED)
     assert table.notes == ["Took row 3 as the header, and left out what is above it."]
+    assert_frame_equal(read_table(path, features=Features(list(EXPECTED))).frame, EXPECTED)
 
 
 def test_parquet_keeps_its_types(tmp_path):

@@ -40,8 +40,9 @@ def read_table(
 
 def _read(path: Path, options: ReadOptions, features: Features | None) -> Table:
     notes: list[str] = []
-    grid = read_grid(path, options)
-    cells = find_table(grid, options, options.columns or (features or Features()).names, notes)
+    expected = options.columns or (features or Features()).names
+    grid = read_grid(path, options, expected)
+    cells = find_table(grid, options, expected, notes)
     names = list(cells.columns)
     features = features or Features(options.columns or names)
     texts = locate(options.text_columns, names)

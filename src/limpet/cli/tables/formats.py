@@ -5,6 +5,7 @@ import glob
 import io
 import json
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -12,6 +13,8 @@ from typing import Any
 
 import pandas as pd
 
+from limpet.cli.tables.names import loose
+from limpet.cli.tables.numbers import whole
 from limpet.cli.tables.options import ReadOptions
 from limpet.errors import InputError
 
@@ -31,8 +34,8 @@ class Grid:
     typed: bool = False  # whether the format tells text from numbers and dates
 
 
-def read_grid(path: Path, options: ReadOptions) -> Grid:
-    """Read a file in the format that its name gives."""
+def read_grid(path: Path, options: ReadOptions, expected: Sequence[str]) -> Grid:
+    """Read a file in the format that its name gives. `expected` names help to find the sheet."""
     if not path.is_file():
         raise InputError("There is no such file.")
     match path.suffix.lower():
@@ -41,7 +44,7 @@ def read_grid(path: Path, options: ReadOptions) -> Grid:
         case ".jsonl" | ".ndjson":
             return _json_lines(_text(path, options.encoding))
         case ".xlsx" | ".xlsm" | ".xlsb" | ".xls" | ".ods":
-            return _workbook(path, options.sheet)
+            return _workbook(path, options.sheet, expected)
         case ".parquet" | ".pq":
             return _parquet(path)
     raise InputError("A table's name must end in .csv, .tsv, .xlsx, .parquet or .jsonl.")
@@ -114,11 +117,11 @@ def _json_lines(text: str) -> Grid:
                 f'Row {number} is not a JSON object. Each line must be one, like {{"age": 31}}.'
             ) from None
     names = list(dict.fromkeys(name for record in records.values() for name in record))
-    rows = {n: [record.get(name) for name in names] for n, record in records.items() if record}
+    rows = {n: [whole(row.get(name)) for name in names] for n, row in records.items() if row}
     return Grid(rows, names, decimal=".")
 
 
-def _workbook(path: Path, sheet: str | None) -> Grid:
+def _workbook(path: Path, sheet: str | None, expected: Sequence[str]) -> Grid:
     from python_calamine import CalamineError
 
     try:
@@ -128,11 +131,17 @@ def _workbook(path: Path, sheet: str | None) -> Grid:
     except CalamineError as error:
         raise InputError(f"This is not a readable workbook ({error}). Save it again.") from None
     used = [name for name, cells in sheets.items() if not cells.empty] or list(sheets)[:1]
-    if sheet is None and len(used) == 1:
-        sheet = used[0]
+    suitable = [name for name in used if _has_header(sheets[name], expected)] or used
+    if sheet is None and len(suitable) == 1:
+        sheet = suitable[0]
     if sheet not in sheets:
         raise InputError(f"Choose one of the sheets with --sheet: {', '.join(map(repr, used))}.")
     return Grid(_filled(dict(enumerate(sheets[sheet].to_numpy().tolist(), start=1))))
+
+
+def _has_header(cells: pd.DataFrame, names: Sequence[str]) -> bool:
+    wanted = set(map(loose, names))
+    return any(wanted <= set(map(loose, row)) for row in cells.head(TOP_ROWS).to_numpy())
 
 
 def _parquet(path: Path) -> Grid:
