@@ -1,5 +1,6 @@
 """The contenders that find anchors on tables. Each gets the training rows and `predict`."""
 
+import logging
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -58,6 +59,7 @@ def alibi(task: Task, model: Callable, **options: Any) -> tuple[Callable, Callab
     def read(x: np.ndarray, result: Any) -> dict:
         return _peer_answer(task, x, result.raw["bins"], result.precision)
 
+    logging.getLogger("alibi").setLevel(logging.ERROR)  # the table counts the rules it gives up on
     explainer = Explainer(model, task.feature_names, task.categories, seed=0).fit(task.train)
     return partial(explainer.explain, threshold=PRECISION, **options), read
 

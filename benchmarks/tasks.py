@@ -73,7 +73,7 @@ def _fit(name: str) -> dict:
     data = datasets.DATASETS[dataset_name]()
     order = np.random.default_rng(0).permutation(len(data.x))
     test, train = np.split(order, [round(data.test_share * len(order))])
-    model = make_pipeline(_encoder(data), _estimator(kind, regression=data.class_names is None))
+    model = make_pipeline(_encoder(data), _estimator(kind, data))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model.fit(data.x[train], data.y[train])
     # The peers' NumPy 1 cannot unpickle NumPy 2's generators, and only training uses this one.
@@ -99,14 +99,16 @@ def _encoder(data: datasets.Dataset):
     )
 
 
-def _estimator(kind: str, regression: bool):
+def _estimator(kind: str, data: datasets.Dataset):
     """Models run on one thread: spare cores would hide the cost of a call."""
+    regression = data.class_names is None
     if kind == "gbt":
         trees = xgboost.XGBRegressor if regression else xgboost.XGBClassifier
         return trees(n_estimators=400, max_depth=3, learning_rate=0.1, n_jobs=1, random_state=0)
     if kind == "nn":
         network = MLPRegressor if regression else MLPClassifier
-        return network(hidden_layer_sizes=(50, 50), random_state=0)
+        noisy = bool(data.categories)  # left to run, a network learns these tables' noise by heart
+        return network(hidden_layer_sizes=(50, 50), early_stopping=noisy, random_state=0)
     return {"lr": LogisticRegression(max_iter=1000), "rf": RandomForestClassifier(random_state=0)}[
         kind
     ]
