@@ -1,0 +1,21 @@
+"""Explain any model's predictions with certified anchors and MeLIME surrogates."""
+
+from limpet import generators, targets
+from limpet.anchors.guided import GuidedSearch
+from limpet.anchors.result import Anchor
+from limpet.domain import Domain
+from limpet.errors import InputError, ModelOutputError
+from limpet.explainer import Explainer
+from limpet.results import load
+
+__all__ = [
+    "Anchor",
+    "Domain",
+    "Explainer",
+    "GuidedSearch",
+    "InputError",
+    "ModelOutputError",
+    "generators",
+    "load",
+    "targets",
+]

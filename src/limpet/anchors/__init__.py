@@ -1,0 +1,1 @@
+"""Anchors: searches that propose a rule, and the one certificate that decides on it."""

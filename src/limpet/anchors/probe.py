@@ -1,0 +1,109 @@
+"""A search's view of the model: it tries samples, and remembers. None of it is proof."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from limpet.anchors.certificate import Tally
+from limpet.anchors.space import Space
+from limpet.model.outputs import Outputs
+from limpet.model.requests import Allowance, Asking, Exhausted, Need, Request, Samples, ask
+from limpet.model.targets import Target
+from limpet.schema import Rule
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Samples, and whether each kept the prediction."""
+
+    rule: Rule | None
+    """The rule that they are fair draws under, if any."""
+    samples: Samples
+    agree: np.ndarray
+    margin: np.ndarray
+    """How safely each agreed, or NaN where the model gave no scores."""
+
+    @property
+    def tally(self) -> Tally:
+        agreed = int(self.agree.sum())
+        return Tally(agreed, len(self.agree) - agreed)
+
+
+class Probe:
+    def __init__(
+        self, space: Space, target: Target, allowance: Allowance, rng: np.random.Generator
+    ) -> None:
+        self.space, self.target, self.allowance, self.rng = space, target, allowance, rng
+        self.need: Need = "decisions"
+        self.reserve = 0
+        """Rows that are kept back for the certificate."""
+        self.trials: list[Trial] = []
+        self._known: dict[bytes, tuple[bool, float]] = {}
+
+    @property
+    def room(self) -> int:
+        """How many more samples the search may try."""
+        return max(0, self.allowance.rows - self.reserve) // self.allowance.passes[self.need]
+
+    def measure(self, rules: Sequence[Rule], count: int) -> Asking[list[Trial]]:
+        """Try `count` draws under each rule, in one call and from the same random numbers."""
+        seed = self.rng.integers(2**63)
+        drawn = [self.space.sample(rule, count, np.random.default_rng(seed)) for rule in rules]
+        return (yield from self.try_samples(list(zip(rules, drawn))))
+
+    def try_samples(self, parts: Sequence[tuple[Rule | None, Samples]]) -> Asking[list[Trial]]:
+        """Try several sets of samples in one call. Rows seen before cost nothing."""
+        samples = np.concatenate([part for _, part in parts])
+        keys = samples.view(f"V{samples.itemsize * samples.shape[1]}")[:, 0].tolist()
+        new = {key: row for row, key in enumerate(keys) if key not in self._known}
+        if len(new) > self.room:
+            raise Exhausted
+        if new:
+            outputs = yield from ask(self.space, samples[list(new.values())], self.need)
+            agree, margin = self._judge(outputs)
+            self._known.update(zip(new, zip(agree.tolist(), margin.tolist())))
+        known = np.fromiter(map(self._known.get, keys), [("agree", bool), ("margin", float)])
+        ends = np.cumsum([len(part) for _, part in parts])
+        trials = [
+            Trial(rule, part, found["agree"], found["margin"])
+            for (rule, part), found in zip(parts, np.split(known, ends[:-1]))
+        ]
+        self.trials += trials
+        return trials
+
+    def try_request(self, request: Request, rule: Rule | None = None) -> Asking[Trial]:
+        """Send every sample to the model, whatever was seen before, and remember nothing."""
+        (outputs,) = yield [request]
+        agree, margin = self._judge(outputs)
+        admitted = self.space.admits(rule or (), outputs)
+        return Trial(rule, request.samples[admitted], agree[admitted], margin[admitted])
+
+    def tally(self, rule: Rule) -> Tally:
+        """All the fair draws under `rule` so far."""
+        total, conditions = Tally(), set(rule)
+        for trial in self.trials:
+            if trial.rule is None:
+                continue
+            if conditions == set(trial.rule):
+                total += trial.tally
+            elif self.space.independent and conditions.issuperset(trial.rule):
+                agree = trial.agree[self.space.holds(rule, trial.samples)]
+                total += Tally(int(agree.sum()), int((~agree).sum()))
+        return total
+
+    def best(self) -> Rule:
+        """The most precise rule tried, with a leaning to short and well-tried ones."""
+
+        def merit(rule: Rule) -> float:
+            tally = self.tally(rule)
+            return (tally.agreed + 1) / (tally.draws + 2) - 0.003 * len(rule)
+
+        rules = dict.fromkeys(trial.rule for trial in self.trials if trial.rule is not None)
+        return max(rules, key=merit, default=())
+
+    def _judge(self, outputs: Outputs) -> tuple[np.ndarray, np.ndarray]:
+        margin = self.target.margin(outputs)
+        return self.target.holds(outputs), np.full(
+            len(outputs), np.nan
+        ) if margin is None else margin

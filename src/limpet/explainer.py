@@ -1,0 +1,150 @@
+"""The public methods. An explainer joins a model, a domain and an algorithm."""
+
+from collections.abc import Sequence
+from typing import Any, TypedDict, TypeVar
+
+import numpy as np
+
+from limpet.anchors.result import Anchor
+from limpet.anchors.search import Search
+from limpet.domain import Domain, Generator
+from limpet.errors import InputError
+from limpet.methods.anchor import AnchorMethod, check
+from limpet.methods.workbench import Workbench
+from limpet.model.adapters import adapt
+from limpet.model.outputs import Task
+from limpet.model.scheduler import Job, Scheduler
+from limpet.options import check_count
+
+T = TypeVar("T")
+
+
+class ExplainerOptions(TypedDict, total=False):
+    """The options that every explainer passes on to `Explainer`."""
+
+    class_names: Sequence[str] | None
+    task: Task | None
+    threshold: float | None
+    random_state: int | None
+    batch_size: int | None
+    progress: bool | None
+
+
+class Explainer:
+    """Explains `model` on any domain. It does not call the model until asked to explain.
+
+    Args:
+        model: A fitted estimator, a torch module, a transformers pipeline, or a function from
+            a batch of inputs to their outputs.
+        domain: The kind of data.
+        class_names: Names to show for the model's classes, in its own order.
+        task: How to read the outputs, where their shape does not tell: "classification",
+            "regression", "multilabel" or "structured".
+        threshold: The score from which the positive class is your decision.
+        random_state: The seed of every explanation; None picks one.
+        batch_size: Most inputs in one call of the model.
+        progress: Whether to show progress on standard error; by default, for long work at a
+            terminal or in a notebook.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        domain: Domain,
+        *,
+        class_names: Sequence[str] | None = None,
+        task: Task | None = None,
+        threshold: float | None = None,
+        random_state: int | None = 0,
+        batch_size: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        if not isinstance(domain, Domain):
+            raise InputError(
+                f"A {type(domain).__name__} is not a limpet.Domain. For your data, use "
+                "TabularExplainer, TextExplainer or ImageExplainer."
+            )
+        check_count("random_state", random_state, least=0)
+        check_count("batch_size", batch_size)
+        if random_state is None:
+            random_state = int(np.random.default_rng().integers(2**32))
+        domain.random_state = int(random_state)
+        scheduler = Scheduler(adapt(model, task, class_names).with_threshold(threshold), batch_size)
+        self.domain, self.progress = domain, progress
+        self._bench = Workbench(scheduler, domain, int(random_state))
+
+    def anchor(
+        self,
+        x: Any,
+        *,
+        precision: float = 0.95,
+        confidence: float = 0.95,
+        target: Any = None,
+        max_conditions: int | None = None,
+        search: Search | None = None,
+        generator: Generator | None = None,
+        budget: int | None = None,
+        timeout: float | None = None,
+    ) -> Anchor:
+        """Find a short rule that is enough for the prediction on `x`, and certify it.
+
+        Args:
+            x: One input.
+            precision: The share of draws under the rule that must keep the prediction.
+            confidence: The certificate is false with probability at most 1 - confidence.
+            target: What counts as the same prediction: see `limpet.targets`.
+            max_conditions: The longest rule allowed.
+            search: `GuidedSearch()`, the default, or `BeamSearch()`.
+            generator: The distribution that the claim is about: see `limpet.generators`.
+            budget: Most inputs to send to the model.
+            timeout: Seconds after which no further call starts.
+        """
+        method = AnchorMethod.of(
+            self._bench,
+            precision=precision,
+            confidence=confidence,
+            target=target,
+            max_conditions=max_conditions,
+            search=search,
+            generator=generator,
+            budget=budget,
+            timeout=timeout,
+        )
+        return self._run(method.job(x))
+
+    def check(
+        self,
+        rule: Any,
+        x: Any = None,
+        *,
+        prediction: Any = None,
+        precision: float | None = None,
+        confidence: float | None = None,
+        target: Any = None,
+        generator: Generator | None = None,
+        budget: int | None = None,
+        timeout: float | None = None,
+    ) -> Anchor:
+        """Certify or refute a rule on this model.
+
+        Args:
+            rule: An `Anchor`, the path of a saved one, or a list of conditions as in
+                `to_dict()["conditions"]`. An anchor brings its own prediction, precision,
+                confidence, threshold and generator.
+            x: An input that meets the rule. A hand-written rule should keep its prediction.
+            prediction: The label that the rule concludes, in place of the one for `x`.
+        """
+        options = {
+            "precision": precision,
+            "confidence": confidence,
+            "target": target,
+            "generator": generator,
+            "budget": budget,
+            "timeout": timeout,
+        }
+        given = {name: value for name, value in options.items() if value is not None}
+        scheduler, job = check(self._bench, rule, x, prediction, given)
+        return self._run(job, scheduler)
+
+    def _run(self, job: Job[T], scheduler: Scheduler | None = None) -> T:
+        return (scheduler or self._bench.scheduler).run_one(job)

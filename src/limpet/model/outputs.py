@@ -1,0 +1,145 @@
+"""A model's answers: made into arrays, checked, and read as decisions and scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from limpet.errors import InputError, ModelOutputError
+
+Task = Literal["classification", "regression", "multilabel", "structured"]
+
+
+@dataclass(frozen=True)
+class Classes:
+    """The model's labels, where known, and the user's names for them."""
+
+    labels: tuple[Any, ...] | None = None
+    names: tuple[str, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if self.labels and self.names and len(self.labels) != len(self.names):
+            raise InputError(
+                f"class_names has {len(self.names)} names, but the model has {len(self.labels)} "
+                "classes. Give one name for each, in the model's own order."
+            )
+
+    def name(self, label: Any) -> str:
+        if self.names and self.labels and label in self.labels:
+            return self.names[self.labels.index(label)]
+        if self.names and not self.labels and isinstance(label, int | float):
+            if label not in range(len(self.names)):
+                raise InputError(
+                    f"The model predicted {label!r}, but class_names has {len(self.names)} names. "
+                    "Give one for each of the labels 0, 1, 2 and so on."
+                )
+            return self.names[int(label)]
+        return str(label)
+
+    def find(self, wanted: Any) -> Any:
+        """The model's own label for a label, a name or a position."""
+        if self.labels and wanted in self.labels:
+            return self.labels[self.labels.index(wanted)]
+        if self.names and wanted in self.names:
+            position = self.names.index(wanted)
+            return self.labels[position] if self.labels else position
+        if not self.labels:
+            return wanted
+        if isinstance(self.labels[0], str) and wanted in range(len(self.labels)):
+            return self.labels[wanted]
+        known = ", ".join(map(repr, (self.names or self.labels)[:20]))
+        raise InputError(f"The model has no class {wanted!r}. Choose one of {known}.")
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The model's answers to one request."""
+
+    task: Task
+    raw: np.ndarray
+    """As the model gave them, one entry for each input."""
+    decisions: np.ndarray
+    """Labels, numbers or objects; for a multi-label task, one column of booleans a label."""
+    scores: np.ndarray | None
+    """One column a class, where the model gave them."""
+    classes: Classes
+    threshold: float | None = None
+
+    def __len__(self) -> int:
+        return len(self.raw)
+
+    def __getitem__(self, rows: Any) -> "Outputs":
+        scores = None if self.scores is None else self.scores[rows]
+        raw, decisions = self.raw[rows], self.decisions[rows]
+        return Outputs(self.task, raw, decisions, scores, self.classes, self.threshold)
+
+    def decision(self, row: int = 0) -> Any:
+        """One decision as a plain Python value."""
+        return plain(self.decisions[row])
+
+
+def plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    return tuple(map(plain, value)) if isinstance(value, list) else value
+
+
+def objects(items: Any) -> np.ndarray:
+    """A 1-D array of whatever `items` holds, with no guessing of further axes."""
+    return np.fromiter(items, dtype=object, count=len(items))
+
+
+def as_array(answer: Any, count: int) -> np.ndarray:
+    """A copy of the model's answer for `count` inputs, with one entry for each."""
+    if isinstance(answer, list | tuple):
+        array = _stack([_from_tensor(item) for item in answer])
+    else:
+        array = np.array(_from_tensor(answer))
+    if count == 1 and array.dtype != object and array.shape[:1] != (1,) and array.ndim < 2:
+        array = array[None]  # the model squeezed its batch of one
+    if array.shape[:1] != (count,):
+        found = f"shape {array.shape}" if array.ndim else f"one {type(answer).__name__}"
+        raise ModelOutputError(
+            f"The model was given {count} inputs and returned {found}; expected shape ({count},) "
+            f"or ({count}, classes). It must answer for each input of a batch. If it takes one at "
+            "a time, wrap it: lambda batch: [model(x) for x in batch]."
+        )
+    return array
+
+
+def _from_tensor(answer: Any) -> Any:
+    if hasattr(answer, "detach"):
+        answer = answer.detach().cpu()
+        return (answer.double() if answer.is_floating_point() else answer).numpy()
+    return answer.toarray() if hasattr(answer, "toarray") else answer
+
+
+def _stack(items: list[Any]) -> np.ndarray:
+    try:
+        array = np.array(items)
+    except (ValueError, TypeError):  # ragged
+        return objects(items)
+    return array if array.dtype.kind in "biuf" else objects(items)
+
+
+def concatenate(arrays: Sequence[np.ndarray]) -> np.ndarray:
+    if len({array.shape[1:] for array in arrays}) == 1:
+        return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+    return np.concatenate([objects(array) for array in arrays])
+
+
+def check_finite(array: np.ndarray) -> None:
+    if array.dtype.kind == "f":
+        bad = np.isnan(array) if array.ndim > 1 and array.shape[1] > 1 else ~np.isfinite(array)
+        count = int(bad.reshape(len(array), -1).any(axis=1).sum())
+    elif array.dtype == object:
+        count = sum(isinstance(item, float) and item != item for item in array.flat)
+    else:
+        return
+    if count:
+        raise ModelOutputError(
+            f"The model returned NaN or infinity for {count} of {len(array)} inputs. It must give "
+            "an answer for every input, including those with missing values or unusual "
+            "combinations: add an imputer to the pipeline, or handle them in a wrapper."
+        )

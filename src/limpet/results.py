@@ -1,0 +1,113 @@
+"""What all results share: equality, saving, loading and display."""
+
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import regex
+
+from limpet.errors import InputError
+from limpet.files import PathLike, write_whole
+from limpet.values import Value
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Cost(Value):
+    """What the model was sent. A call shared by several explanations counts for each."""
+
+    rows: int = 0
+    calls: int = 0
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Result(Value):
+    """A frozen explanation that holds no model."""
+
+    cost: Cost
+    notes: tuple[str, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as JSON data, with its format version."""
+        return {"format": FORMAT, **super().to_dict()}
+
+    @classmethod
+    def from_dict(cls, data: Any) -> Self:
+        """The result that `to_dict` wrote."""
+        version = data.get("format") if isinstance(data, dict) else None
+        if not isinstance(version, int) or version < 1:
+            raise InputError("it has no format version")
+        if version > FORMAT:
+            raise InputError(
+                f"it has format {version}, and this limpet reads up to {FORMAT}. Upgrade limpet"
+            )
+        return super().from_dict({key: item for key, item in data.items() if key != "format"})
+
+    def save(self, path: PathLike) -> None:
+        """Write the result as JSON, whole or not at all. `limpet.load` reads it back."""
+        with write_whole(path) as draft:
+            draft.write_text(json.dumps(self.to_dict(), allow_nan=False) + "\n", encoding="utf-8")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Result) and _alike(self.to_dict(), other.to_dict())
+
+    def __hash__(self) -> int:
+        return hash((type(self), self.notes))
+
+    def lines(self) -> list[str]:
+        """The result in plain words, less its notes."""
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return "\n".join(map(printable, [*self.lines(), *self.notes]))
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        from limpet.views.html import as_html
+
+        return as_html(self)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the result with matplotlib, on `ax` if given, and return the axes."""
+        from limpet.views.plots import plot
+
+        return plot(self, ax)
+
+
+def printable(text: str) -> str:
+    """`text` with the characters that would steer a terminal written out as escapes."""
+    return regex.sub(r"[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]", lambda m: ascii(m[0])[1:-1], text)
+
+
+def _alike(a: Any, b: Any) -> bool:
+    """Equal but for cost, and for the last bits of a float, which vary with a batch's size."""
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(_alike(a[key], b[key]) for key in a if key != "cost")
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(map(_alike, a, b))
+    if isinstance(a, float) and isinstance(b, float):
+        return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-13)
+    return bool(a == b)
+
+
+def restore(data: Any, source: str) -> Any:
+    """The result in JSON data (or its text) from `source`, or an error that says what is wrong."""
+    try:
+        result = Result.from_dict(json.loads(data) if isinstance(data, bytes | str) else data)
+        str(result)  # fields of the right types can still contradict one another
+    except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError) as error:
+        raise InputError(
+            f"{source} is not a limpet result that can be read: {str(error).rstrip('.')}. "
+            "If it was damaged or edited, save it again from the explanation."
+        ) from error
+    return result
+
+
+def load(path: PathLike) -> Any:
+    """Read a result that `save` wrote. Loading runs no code from the file."""
+    return restore(Path(path).read_bytes(), str(path))

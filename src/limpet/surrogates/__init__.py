@@ -1,0 +1,1 @@
+"""MeLIME: local models fitted on realistic neighbours, and counterfactuals among them."""
