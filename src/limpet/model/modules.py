@@ -15,15 +15,19 @@ class TorchModule:
     module: Any
 
     def __call__(self, batch: Any) -> Any:
+        answer = self.run(self.module, batch)
+        return getattr(answer, "logits", answer)
+
+    def run(self, method: Any, batch: Any) -> Any:
+        """Call the module, or one of its methods."""
         training = [part for part in self.module.modules() if part.training]
         self.module.eval()
         try:
             with torch.no_grad():
-                answer = self.module(self._tensor(batch))
+                return method(self._tensor(batch))
         finally:
             for part in training:
                 part.training = True
-        return getattr(answer, "logits", answer)
 
     def _tensor(self, batch: Any) -> Any:
         if isinstance(batch, list):  # texts or PIL images, which the module must know how to take

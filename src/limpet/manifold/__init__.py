@@ -1,0 +1,1 @@
+"""Where typical data lies, on plain arrays."""
