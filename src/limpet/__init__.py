@@ -6,15 +6,19 @@ from limpet.anchors.result import Anchor
 from limpet.domain import Domain
 from limpet.errors import InputError, ModelOutputError
 from limpet.explainer import Explainer
+from limpet.image.explainer import ImageExplainer
 from limpet.results import load
+from limpet.tabular.explainer import TabularExplainer
 
 __all__ = [
     "Anchor",
     "Domain",
     "Explainer",
     "GuidedSearch",
+    "ImageExplainer",
     "InputError",
     "ModelOutputError",
+    "TabularExplainer",
     "generators",
     "load",
     "targets",

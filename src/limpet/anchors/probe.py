@@ -8,7 +8,16 @@ import numpy as np
 from limpet.anchors.certificate import Tally
 from limpet.anchors.space import Space
 from limpet.model.outputs import Outputs
-from limpet.model.requests import Allowance, Asking, Exhausted, Need, Request, Samples, ask
+from limpet.model.requests import (
+    Allowance,
+    Asking,
+    Exhausted,
+    Need,
+    Request,
+    Samples,
+    ask,
+    together,
+)
 from limpet.model.targets import Target
 from limpet.schema import Rule
 
@@ -48,9 +57,13 @@ class Probe:
 
     def measure(self, rules: Sequence[Rule], count: int) -> Asking[list[Trial]]:
         """Try `count` draws under each rule, in one call and from the same random numbers."""
-        seed = self.rng.integers(2**63)
-        drawn = [self.space.sample(rule, count, np.random.default_rng(seed)) for rule in rules]
-        return (yield from self.try_samples(list(zip(rules, drawn))))
+        drawn = self.space.sample_each(rules, count, self.rng)
+        if not any(condition.on_output for rule in rules for condition in rule):
+            return (yield from self.try_samples(list(zip(rules, drawn))))
+        requests = [Request(self.space, samples) for samples in drawn]
+        trials = yield from together(*map(self.try_request, requests, rules))
+        self.trials += trials
+        return trials
 
     def try_samples(self, parts: Sequence[tuple[Rule | None, Samples]]) -> Asking[list[Trial]]:
         """Try several sets of samples in one call. Rows seen before cost nothing."""
@@ -88,6 +101,8 @@ class Probe:
             if conditions == set(trial.rule):
                 total += trial.tally
             elif self.space.independent and conditions.issuperset(trial.rule):
+                if any(condition.on_output for condition in conditions.difference(trial.rule)):
+                    continue
                 agree = trial.agree[self.space.holds(rule, trial.samples)]
                 total += Tally(int(agree.sum()), int((~agree).sum()))
         return total

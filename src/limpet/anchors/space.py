@@ -40,11 +40,12 @@ class Space(Source):
     """Whether a rule is forced on free draws, or selects the ones that meet it."""
     independent: bool = False
     """Whether a draw under one rule that happens to meet a tighter one is a fair draw under it."""
+    required: tuple[int, ...] = ()
+    """Units that a search should keep in every rule, such as the word whose tag is explained."""
 
     @abstractmethod
     def sample(self, rule: Rule, count: int, rng: np.random.Generator) -> Samples:
-        """Draws that meet the rule. From equal generators, draws under two rules should differ
-        only where the rules make them: equal rows are sent to the model once."""
+        """Draws that meet the rule, for the search."""
 
     @abstractmethod
     def classify(self, samples: Samples) -> np.ndarray:
@@ -69,6 +70,14 @@ class Space(Source):
     def prepare(self, target: Target, own: Outputs) -> None:
         """Learn what is being explained, before any draw is made."""
 
+    def sample_each(
+        self, rules: Sequence[Rule], count: int, rng: np.random.Generator
+    ) -> list[Samples]:
+        """Draws under each rule, from the same random numbers: they should differ only where
+        the rules make them, as equal rows are sent to the model once."""
+        seed = rng.integers(2**63)
+        return [self.sample(rule, count, np.random.default_rng(seed)) for rule in rules]
+
     def fresh(self, rule: Rule, count: int, rng: np.random.Generator) -> Samples:
         """Independent draws for a certificate. Fewer than `count` means that no more exist."""
         return self.sample(rule, count, rng)
@@ -76,6 +85,10 @@ class Space(Source):
     def admits(self, rule: Rule, outputs: Outputs) -> np.ndarray:
         """Which draws meet the rule's conditions on the output, such as a neighbour's tag."""
         return np.ones(len(outputs), dtype=bool)
+
+    def loosened(self, condition: Condition) -> Condition | None:
+        """A condition on the output that could stand in for this one: a word's tag for the word."""
+        return None
 
     def real(self, rule: Rule, count: int, rng: np.random.Generator) -> Request | None:
         """Up to `count` real inputs that meet the rule and that the search did not see."""
@@ -85,9 +98,10 @@ class Space(Source):
         """Inputs whose outputs show the model's usual spread."""
         return Request(self, self.sample((), min(count, 32), rng))
 
-    def survey(self, count: int, rng: np.random.Generator) -> Request:
-        """Inputs that show the model at every level, best shared by all explanations."""
-        return Request(self, self.sample((), count, rng))
+    def survey(self, count: int, rng: np.random.Generator) -> list[Request]:
+        """About `count` inputs that show the model at every level, best shared by all
+        explanations. The first request holds free draws."""
+        return [Request(self, self.sample((), count, rng))]
 
     def finer(self, units: np.ndarray) -> tuple["Space", np.ndarray] | None:
         """This space with the instance's level of those units split around it, and each new

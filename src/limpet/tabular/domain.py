@@ -1,0 +1,49 @@
+"""Tables as a domain."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from limpet.anchors.space import Space
+from limpet.domain import Domain, Generator
+from limpet.schema import Rule
+from limpet.tabular.fields import key
+from limpet.tabular.frames import Frame
+from limpet.tabular.generators import Resample
+from limpet.tabular.rules import row_meeting
+from limpet.tabular.table import Row, Table
+
+
+class TableDomain(Domain):
+    name = "tables"
+    budget = 200_000
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+
+    def read(self, x: Any) -> Row:
+        return self.table.read(x)
+
+    def fingerprint(self, instance: Row) -> bytes:
+        return instance.codes.tobytes() + repr([key(v) for v in instance.unseen.values()]).encode()
+
+    def default_generator(self, method: str) -> Generator:
+        return Resample()
+
+    def split(self, xs: Any) -> Sequence[Any]:
+        return Rows(Frame(xs))
+
+    def space_for_rule(self, rule: Rule, generator: Generator) -> Space:
+        return generator.space(self, row_meeting(self.table, rule))
+
+
+class Rows(Sequence[Any]):
+    """The rows of a table, each taken out only when it is needed."""
+
+    def __init__(self, frame: Frame) -> None:
+        self.frame = frame
+
+    def __len__(self) -> int:
+        return int(self.frame.length)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.frame.row(range(len(self))[index])

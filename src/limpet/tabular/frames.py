@@ -1,0 +1,240 @@
+"""The edge to NumPy, pandas, polars and Arrow: tables are read here, and built here."""
+
+import datetime
+import decimal
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+
+from limpet.errors import InputError
+from limpet.values import Value, live
+
+
+class Coded(NamedTuple):
+    """A column of categories: `values[codes]`."""
+
+    values: np.ndarray
+    codes: np.ndarray
+
+
+Column = np.ndarray | Coded
+"""Floats with NaN for missing, datetime64 in UTC with NaT, or categories."""
+
+
+class Frame:
+    """Any table, read one column at a time as a pandas Series."""
+
+    def __init__(self, data: Any) -> None:
+        if hasattr(data, "tocsr"):
+            raise InputError(
+                f"A sparse matrix of shape {data.shape} is not supported: its columns would not "
+                "make a readable rule. Use TextExplainer for text, or give the whole pipeline and "
+                "its raw columns."
+            )
+        if isinstance(data, pd.Series | Mapping):
+            several = isinstance(data, Mapping) and all(np.ndim(v) == 1 for v in data.values())
+            data = pd.DataFrame(data if several else [data])
+        elif isinstance(data, list | tuple) and data and isinstance(data[0], Mapping | pd.Series):
+            data = pd.DataFrame(list(data))
+        if not isinstance(data, pd.DataFrame):
+            data = nw.from_native(data, pass_through=True)
+        if isinstance(data, nw.LazyFrame):
+            data = data.collect()
+        self.named = isinstance(data, pd.DataFrame | nw.DataFrame)
+        self.data = data if self.named else _matrix(data)
+        self.length, width = self.data.shape
+        self.columns: tuple[Any, ...] = tuple(self.data.columns if self.named else range(width))
+
+    def series(self, position: int) -> pd.Series:
+        if isinstance(self.data, pd.DataFrame):
+            return self.data.iloc[:, position]
+        if not self.named:
+            return pd.Series(self.data[:, position], copy=False)
+        column = self.data[self.columns[position]]
+        if column.dtype.is_float() or (column.dtype.is_integer() and not column.null_count()):
+            return pd.Series(column.to_numpy())
+        if column.dtype == nw.Datetime or column.dtype == nw.Date:
+            return pd.Series(column.to_numpy())
+        kind = "Int64" if column.dtype.is_integer() else object
+        return pd.Series(column.to_list(), dtype=kind)
+
+    def row(self, index: int) -> Any:
+        if isinstance(self.data, pd.DataFrame):
+            return self.data.iloc[index : index + 1]
+        return self.data[index : index + 1].to_native() if self.named else self.data[index]
+
+    def first_cells(self) -> list[Any]:
+        if isinstance(self.data, pd.DataFrame):
+            return list(self.data.astype(object).to_numpy()[0])
+        return list(self.data.rows()[0] if self.named else self.data[0])
+
+    def layout(self) -> "Layout":
+        if isinstance(self.data, pd.DataFrame):
+            dtypes = tuple(self.data.dtypes)
+            return Layout("pandas", self.columns, tuple(map(str, dtypes)), dtypes)
+        if not self.named:
+            return Layout("numpy", self.columns, (self.data.dtype.str,))
+        library = "polars" if self.data.implementation.is_polars() else "pyarrow"
+        return Layout(library, self.columns, (), self.data.head(0).to_native().schema)
+
+
+def _matrix(data: Any) -> np.ndarray:
+    listed = isinstance(data, list | tuple)
+    array = np.asarray(data, dtype=object if listed else None)
+    if listed and all(isinstance(cell, int | float | np.number) for cell in array.flat):
+        array = np.asarray(data)
+    if array.ndim == 1 and array.size:
+        return array[None]
+    if array.ndim > 2:
+        raise InputError(
+            f"A table has rows and columns, but this has shape {array.shape}. For images use "
+            "ImageExplainer; for sequences or several inputs, see the guide on custom domains."
+        )
+    if array.ndim < 2:
+        raise InputError(
+            f"Expected rows of a table, but got {data!r:.60}. Give a NumPy array or a pandas, "
+            "polars or Arrow table of typical rows. If you have only statistics, such as means "
+            "and counts, draw rows from them and give those."
+        )
+    return array
+
+
+@dataclass(frozen=True)
+class Layout(Value):
+    """How to build a table like the user's: same library, columns and dtypes.
+
+    A dtype widens only for a value that it cannot hold, such as a missing one among integers.
+    """
+
+    library: Literal["numpy", "pandas", "polars", "pyarrow"]
+    columns: tuple[Any, ...]
+    dtypes: tuple[str, ...]
+    native: Any = live()
+    """The library's own dtypes, with their lists of categories."""
+
+    def build(self, columns: Sequence[Column], length: int) -> Any:
+        if self.library == "numpy":
+            return _build_array(columns, length, np.dtype(self.dtypes[0]))
+        if self.library == "pandas":
+            dtypes = self.native or map(pd.api.types.pandas_dtype, self.dtypes)
+            frame = pd.DataFrame(dict(enumerate(map(_pandas, columns, dtypes))), copy=False)
+            frame.columns = pd.Index(self.columns)
+            return frame
+        build = _build_polars if self.library == "polars" else _build_arrow
+        return build(dict(zip(self.columns, map(_compact, columns))), self.native)
+
+
+def _compact(column: Column) -> Column:
+    """Without the categories that are not used, if they are many."""
+    if isinstance(column, Coded) and len(column.values) > len(column.codes):
+        return Coded(column.values[column.codes], np.arange(len(column.codes)))
+    return column
+
+
+def _cast(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """`values` as `dtype`, unless that would change them."""
+    if dtype.kind in "iub":
+        if values.dtype == object and not all(isinstance(v, int | float) for v in values):
+            return values
+        with np.errstate(invalid="ignore"):
+            cast = (values.astype(float) if pd.isna(values).any() else values).astype(dtype)
+        return cast if (cast == values).all() else values
+    return values.astype(dtype.kind if dtype.kind in "US" else dtype)
+
+
+def _build_array(columns: Sequence[Column], length: int, dtype: np.dtype) -> np.ndarray:
+    exact = dtype.kind in "OUSM" or (dtype.kind in "iu" and dtype.itemsize == 8)
+    flat = [c.values[c.codes] if isinstance(c, Coded) else c for c in columns]
+    loose = exact and any(column.dtype.kind != "f" for column in flat)
+    array = np.empty((length, len(flat)), dtype=object if loose else float)
+    for position, column in enumerate(flat):
+        array[:, position] = column
+    if dtype.kind in "iu" and loose:
+        return np.array(array.tolist()) if pd.isna(array).any() else array.astype(dtype)
+    return array if array.dtype == dtype else _cast(array, dtype)
+
+
+def _pandas(column: Column, dtype: Any) -> Any:
+    column = _compact(column)
+    if isinstance(column, Coded):
+        used = np.bincount(column.codes, minlength=len(column.values)) > 0
+        if not used.all():  # an unused value, such as the missing one, must not widen the dtype
+            column = Coded(column.values[used], (np.cumsum(used) - 1)[column.codes])
+        array = _pandas_array(column.values, dtype).take(column.codes)
+    else:
+        array = _pandas_array(column, dtype)
+    return pd.Series(array, dtype=object) if array.dtype == object else array
+
+
+def _pandas_array(values: np.ndarray, dtype: Any) -> Any:
+    if values.dtype.kind == "M" and getattr(getattr(dtype, "pyarrow_dtype", dtype), "tz", None):
+        return pd.array(values).tz_localize("UTC").astype(dtype)
+    if isinstance(dtype, np.dtype):
+        return _cast(values, dtype)
+    if isinstance(dtype, pd.CategoricalDtype) and dtype.categories is not None:
+        unseen = values[(dtype.categories.get_indexer(values) < 0) & pd.notna(values)]
+        if len(unseen):
+            categories = [*dtype.categories, *dict.fromkeys(unseen)]
+            dtype = pd.CategoricalDtype(categories, dtype.ordered)
+    try:
+        return pd.array(values, dtype=dtype)
+    except (TypeError, ValueError):  # a fraction among nullable integers
+        return pd.array(values)
+
+
+def _listed(column: Coded) -> list[Any]:
+    return [None if pd.isna(value) is True else value for value in column.values]
+
+
+def _build_polars(columns: Mapping[Hashable, Column], schema: Any) -> Any:
+    import polars as pl
+
+    def series(name: Any, column: Column) -> Any:
+        dtype = schema[name] if schema else None
+        if isinstance(column, Coded):
+            built = pl.Series(name, _listed(column), strict=False).gather(column.codes)
+        else:
+            built = pl.Series(name, column.tolist() if column.dtype == object else column)
+            built = built.fill_nan(None) if built.dtype.is_float() else built
+        if getattr(dtype, "time_zone", None):
+            return built.dt.replace_time_zone("UTC").cast(dtype)
+        if dtype is None:
+            return built
+        if dtype.is_integer() and built.dtype.is_float() and (built % 1 != 0).any():
+            return built
+        cast = built.cast(dtype, strict=False)
+        return cast if cast.null_count() == built.null_count() else built
+
+    return pl.DataFrame([series(*item) for item in columns.items()])
+
+
+def _build_arrow(columns: Mapping[Hashable, Column], schema: Any) -> Any:
+    import pyarrow as pa
+
+    def array(name: Any, column: Column) -> Any:
+        if isinstance(column, Coded):
+            built = pa.array(_listed(column)).take(column.codes)
+        else:
+            built = pa.array(column, from_pandas=True)
+        try:
+            return built.cast(schema.field(name).type) if schema else built
+        except pa.ArrowInvalid:  # a fraction among integers
+            return built
+
+    return pa.table({name: array(name, column) for name, column in columns.items()})
+
+
+def as_objects(column: np.ndarray, like: str) -> np.ndarray:
+    """Numbers or dates as the Python objects that a column of dtype object held."""
+    make: Any = {
+        "integer": lambda value: int(value) if value.is_integer() else value,
+        "decimal": lambda value: decimal.Decimal(repr(value)),
+        "date": datetime.datetime.date,
+    }.get(like, lambda value: value)
+    absent = np.nan if column.dtype.kind == "f" else None
+    values = [absent if v is None or v != v else make(v) for v in column.tolist()]
+    return np.fromiter(values, dtype=object, count=len(values))
