@@ -86,7 +86,7 @@ class MaskNeighbourhood(Masked, Neighbourhood):
         self.mini_batch = int(np.clip(4 * len(names), 64, 256))
 
     def draw(self, count: int, rng: np.random.Generator) -> Samples:
-        """Masks come with their opposites, so interactions of two units cancel out of the slopes."""
+        """Masks come with their opposites, so interactions of two units cancel in the slopes."""
         units = len(self.names)
         chance = rng.random((count, units), dtype=np.float32)
         if units <= MOST_PAIRED_UNITS:

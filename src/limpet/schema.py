@@ -16,6 +16,9 @@ Record = Any
 class Condition(Value):
     """One part of a rule. In JSON it has no `kind`: its keys tell which class it is."""
 
+    on_output: ClassVar[bool] = False
+    """Whether only the model's output tells if it is met, as for a neighbour's tag."""
+
     def to_dict(self) -> dict[str, Any]:
         return {key: item for key, item in super().to_dict().items() if key != "kind"}
 
