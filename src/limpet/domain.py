@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NoReturn
 
 from limpet.anchors.space import Space
 from limpet.errors import InputError
-from limpet.schema import Rule, Settings
+from limpet.schema import Rule, Schema, Settings
 from limpet.surrogates.moves import Limits, Moves
 from limpet.surrogates.neighbourhood import Neighbourhood
 
@@ -68,6 +68,10 @@ class Domain(ABC):
         """The draws on which to check a rule that comes with no instance. The space's own
         `instance` is any input that meets the rule."""
         raise InputError(f"A rule on {self.name} is checked around one input. Give it as x.")
+
+    def confirm(self, schema: Schema, x: Any) -> None:
+        """Refuse to check a saved rule around `x` if its conditions would mean something else."""
+        return
 
     def choose(self, generator: Any, method: str) -> Generator:
         """The `generator` argument of a method."""

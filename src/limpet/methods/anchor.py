@@ -99,6 +99,8 @@ def check(
         bench, options = _as_saved(rule, bench, options)
         if x is None and rule.instance is not None:
             x = rule.schema.single(rule.instance)
+        if x is not None:
+            bench.domain.confirm(rule.schema, x)
         prediction = rule.prediction if prediction is None else prediction
         rule = rule.conditions
     elif x is None and "target" not in options:

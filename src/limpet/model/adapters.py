@@ -63,16 +63,16 @@ def adapt(model: Any, task: Task | None, class_names: Sequence[Any] | None) -> M
 
 
 def _recognise(model: Any) -> Model:
-    if _is_instance(model, "transformers", "Pipeline"):
+    if is_instance(model, "transformers", "Pipeline"):
         from limpet.model.pipelines import adapt_pipeline
 
         function, reading = adapt_pipeline(model)
         return Model({"answer": function}, reading)
-    if _is_instance(model, "torch.nn", "Module"):
+    if is_instance(model, "torch.nn", "Module"):
         from limpet.model.modules import TorchModule
 
         return Model({"answer": TorchModule(model)}, Reading())
-    if _is_instance(model, "xgboost", "Booster"):
+    if is_instance(model, "xgboost", "Booster"):
         return Model({"answer": model.inplace_predict}, Reading())
     if hasattr(model, "predict"):
         return _estimator(model, ("predict", *SCORERS))
@@ -89,7 +89,7 @@ def _recognise(model: Any) -> Model:
     )
 
 
-def _is_instance(model: Any, module: str, name: str) -> bool:
+def is_instance(model: Any, module: str, name: str) -> bool:
     """Whether `model` is a `module.name`, without importing a library that it does not use."""
     root = module.partition(".")[0]
     related = any(kind.__module__.startswith(root) for kind in type(model).__mro__)

@@ -1,0 +1,1 @@
+"""Images: segments that are kept or hidden, and neighbours from a VAE."""

@@ -1,0 +1,60 @@
+"""The user's typical images, read only when they are needed."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from limpet.errors import InputError
+from limpet.image.layout import Picture, as_batch, is_pil, read_image
+from limpet.image.pixels import resized
+
+SURVEYED = 64
+"""How many images tell the range of the data."""
+FURTHEST_RANGES = 50
+
+
+class Album:
+    def __init__(self, images: Any, channel_axis: int | None) -> None:
+        self._images, self._channel_axis = as_batch(images, channel_axis), channel_axis
+        if not len(self):
+            raise InputError("data has no images. Give some, or leave it out.")
+        read_image(self._images[0], channel_axis)
+
+    def __len__(self) -> int:
+        return len(self._images)
+
+    def like(self, picture: Picture, index: int) -> np.ndarray:
+        """One of the images, with the picture's size, channels and dtype."""
+        pixels = self._read(index, picture).pixels
+        if pixels.shape[2] != picture.pixels.shape[2]:
+            raise InputError(
+                f"The image has {picture.pixels.shape[2]} channels, but image {index} of data has "
+                f"{pixels.shape[2]}. Give data in the same form as the images to explain."
+            )
+        return resized(pixels, picture.pixels.shape, picture.pixels.dtype)
+
+    def extremes(self, picture: Picture) -> tuple[float, float]:
+        """The lowest and highest values, which must be on the picture's scale."""
+        low, high = self._extremes
+        small, large = sorted(max(map(abs, pair)) for pair in (picture.extremes, (low, high)))
+        own_low, own_high = picture.extremes
+        plain = own_low == own_high or low == high or picture.layout.container == "pil"
+        if not plain and large > FURTHEST_RANGES * small and small <= 3:
+            raise InputError(
+                f"The image runs from {own_low:g} to {own_high:g}, but data from {low:g} to "
+                f"{high:g}. Give both on the scale that the model takes."
+            )
+        return low, high
+
+    @cached_property
+    def _extremes(self) -> tuple[float, float]:
+        indices = np.unique(np.linspace(0, len(self) - 1, SURVEYED, dtype=int))
+        seen = [read_image(self._images[int(i)], self._channel_axis).extremes for i in indices]
+        return float(np.min(seen)), float(np.max(seen))
+
+    def _read(self, index: int, picture: Picture) -> Picture:
+        image, mode = self._images[int(index)], picture.layout.mode
+        if is_pil(image) and mode and image.mode != mode:
+            image = image.convert(mode)
+        return read_image(image, self._channel_axis)
