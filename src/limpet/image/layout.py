@@ -91,7 +91,7 @@ def read_image(x: Any, channel_axis: int | None = None) -> Picture:
     """An array, a tensor or a PIL image, checked. The pixels may be a view of `x`."""
     if is_pil(x):
         return _read_pil(x)
-    array = as_numpy(x)
+    array = _as_numpy(x)
     axis = _channel_axis(array.shape, channel_axis)
     pixels = array[..., None] if axis is None else np.moveaxis(array, axis, -1)
     if hasattr(x, "detach"):
@@ -123,7 +123,7 @@ def as_batch(xs: Any, channel_axis: int | None = None) -> Any:
     return xs if hasattr(xs, "__len__") and hasattr(xs, "__getitem__") else list(xs)
 
 
-def as_numpy(x: Any) -> np.ndarray:
+def _as_numpy(x: Any) -> np.ndarray:
     if isinstance(x, str | os.PathLike):
         raise InputError(f"{x!s:.80} is not an image. Open the file first: PIL.Image.open(path).")
     if hasattr(x, "detach"):

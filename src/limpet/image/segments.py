@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from limpet.errors import InputError, require
-from limpet.image.layout import as_numpy
 from limpet.image.pixels import Tones, shrunk, stretched
 
 WANTED = 20
@@ -32,14 +31,14 @@ class Segmentation:
     @classmethod
     def of(cls, mask: Any) -> "Segmentation":
         """The user's mask, checked."""
-        labels = as_numpy(np.array(mask) if isinstance(mask, list) else mask)
+        labels = np.asarray(mask.detach().cpu() if hasattr(mask, "detach") else mask)
         if labels.ndim == 3 and 1 in labels.shape[::2]:
             labels = labels[..., 0] if labels.shape[2] == 1 else labels[0]
-        ids = np.unique(labels)
-        if labels.ndim != 2 or not labels.size or (ids % 1 != 0).any():
+        numbers = labels.ndim == 2 and labels.size and labels.dtype.kind in "biuf"
+        if not numbers or ((ids := np.unique(labels)) % 1 != 0).any():
             raise InputError(
-                "segments must hold a whole number for each pixel, in shape (height, width); got "
-                f"{labels.dtype} of shape {labels.shape}."
+                "segments must be a mask of shape (height, width) with a whole number for each "
+                f"pixel, or a function that gives one; got {labels.dtype} of shape {labels.shape}."
             )
         if len(ids) > MOST_SEGMENTS:
             raise InputError(

@@ -1,0 +1,82 @@
+"""MNIST, with a small CNN and a VAE that are trained once and kept in `benchmarks/cache/`."""
+
+import gzip
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from benchmarks.datasets import data_file
+from benchmarks.tasks import CACHE
+
+EPOCHS, MINI_BATCH = 3, 128
+
+
+@cache
+def digits(part: str) -> tuple[np.ndarray, np.ndarray]:
+    """The images of "train" or "t10k", as (n, 1, 28, 28) from 0 to 1, and their labels."""
+
+    def read(name: str, header: int) -> np.ndarray:
+        content = gzip.decompress(data_file(f"mnist/{part}-{name}-ubyte.gz").read_bytes())
+        return np.frombuffer(content, np.uint8, offset=header)
+
+    images = read("images-idx3", 16).reshape(-1, 1, 28, 28)
+    return images / np.float32(255), read("labels-idx1", 8).astype(int)
+
+
+@cache
+def cnn() -> Any:
+    """A torch module that returns logits."""
+    import torch
+    from torch import nn
+
+    torch.manual_seed(0)
+    network = nn.Sequential(
+        nn.Conv2d(1, 8, 5), nn.ReLU(), nn.MaxPool2d(2),
+        nn.Conv2d(8, 16, 5), nn.ReLU(), nn.MaxPool2d(2),
+        nn.Flatten(), nn.Linear(256, 64), nn.ReLU(), nn.Linear(64, 10),
+    )  # fmt: skip
+    path = CACHE / "mnist-cnn.pt"
+    if not path.exists():
+        _train(network)
+        CACHE.mkdir(exist_ok=True)
+        torch.save(network.state_dict(), path)
+    network.load_state_dict(torch.load(path))
+    return network.eval()
+
+
+def _train(network: Any) -> None:
+    import torch
+
+    images, labels = map(torch.tensor, digits("train"))
+    batches = [
+        rows for _ in range(EPOCHS) for rows in torch.randperm(len(images)).split(MINI_BATCH)
+    ]
+    optimiser = torch.optim.Adam(network.parameters())
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=len(batches))
+    for rows in batches:
+        optimiser.zero_grad()
+        torch.nn.functional.cross_entropy(network(images[rows]), labels[rows]).backward()
+        optimiser.step()
+        schedule.step()
+
+
+def logits(images: np.ndarray) -> np.ndarray:
+    import torch
+
+    network = cnn()
+    with torch.no_grad():
+        return network(torch.tensor(images, dtype=torch.float32)).numpy()
+
+
+def probabilities(images: np.ndarray) -> np.ndarray:
+    from scipy.special import softmax
+
+    return softmax(logits(images).astype(float), axis=1)
+
+
+@cache
+def accuracy() -> float:
+    images, labels = digits("t10k")
+    predicted = [logits(part).argmax(axis=1) for part in np.split(images, 20)]
+    return float(np.mean(np.concatenate(predicted) == labels))
