@@ -15,13 +15,12 @@ Units = list[int]
 # Shares of the slack, or numbers of draws times the slack: the search scales with the precision.
 AIM = 0.3
 """A rule that fails more often than this costs more to certify than to improve."""
-HOPELESS = 1.2
+HOPELESS = 0.8
 BATCH, LEAST_DRAWS, MOST_DRAWS = 0.4, 0.4, 2.0
 TRUST = 1.5
 """What the hunch is worth beside real draws."""
 MOST_ATTEMPTS = 8
 LONG_RULE = 8
-FIRST = 1.0
 
 
 def stepwise_search(probe: Probe, judge: Judge) -> Asking[None]:
@@ -37,6 +36,7 @@ class _Stepwise:
         self.required = list(self.space.required)[: self.longest]
         self.slack = judge.settings.slack
         self.aim = AIM * self.slack
+        self._certificate = judge.draws_for(1.0)
         self.boldness = 1.0
         """The share of a draw's changes that is made while exploring."""
         self.rejected: set[frozenset[int]] = set()
@@ -50,7 +50,9 @@ class _Stepwise:
         while len(self.rejected) < MOST_ATTEMPTS:
             if (units := (yield from self._grow(units or []))) is None:
                 break
-            units = self._by_weight((yield from self._shorten(units)))
+            if len(self.rejected) < 2:  # after that, the rule is more likely too short
+                units = yield from self._shorten(units)
+            units = self._by_weight(units)
             if (yield from self._offer(units)):
                 return
             self.rejected.add(frozenset(units))
@@ -101,27 +103,33 @@ class _Stepwise:
         if frozenset(units) in self.rejected:
             return False
         rule, trust = self._rule(units), self._draws(TRUST)
-        caution = 1 + len(self.rejected)
+        # A long rule has had many chances to look good by luck.
+        caution = 1 + len(self.rejected) + len(units) // 4
+        # With no budget for a second certificate, a longer and safer rule is the better bet.
+        tight = self.probe.allowance.samples() < 2.5 * self._certificate
+        aim = self.aim / (3 if tight else 1 + len(self.rejected))
         while len(units) < self.count:
             tally = self.probe.tally(rule)
             if tally.failed >= 3 and tally.failed > 2 * self.slack * tally.draws:
                 return False
             failing = (tally.failed + trust * self.hunch.risk(units)) / (tally.draws + trust)
-            if failing <= self.aim and tally.draws >= self._draws(LEAST_DRAWS * caution):
+            if failing <= aim and tally.draws >= self._draws(LEAST_DRAWS * caution):
                 return True
             if failing > HOPELESS * self.slack and tally.failed:
                 return False
             if tally.draws >= self._draws(MOST_DRAWS * caution):
-                return not tally.failed or failing <= 1.5 * self.aim
+                return not tally.failed or failing <= 1.5 * aim
             if not self.probe.room:
-                return failing <= self.aim
+                if not self.hunch.modelled:
+                    raise Exhausted
+                return failing <= aim
             yield from self.probe.measure([rule], min(self._draws(BATCH), self.probe.room))
         return True
 
     def _explore(self, units: Units) -> Asking[None]:
         """Draw under `units` until the next unit stands out from chance, or more would not pay."""
         free = self.count - len(units)
-        enough = min(FIRST * free + 4, 16 * math.log2(free + 1))
+        enough = min(1.5 * free + 4, 16 * math.log2(free + 1))
         while self.probe.room:
             hunch = self.hunch
             rows = hunch.kept[:, units].all(axis=1)
@@ -147,7 +155,7 @@ class _Stepwise:
         """Drop units while the rest looks precise. A unit stays only if a draw fails without it."""
         for unit in reversed(self._by_weight(units)[len(self.required) :]):
             fewer = [other for other in units if other != unit]
-            if (yield from self._looks_precise(fewer)):
+            if self.probe.room and (yield from self._looks_precise(fewer)):
                 units = fewer
         if self.hunch.modelled and len(units) > len(self.required) + 1:
             other = self._best_of_length(len(units) - 1)
