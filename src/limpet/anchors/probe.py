@@ -1,6 +1,6 @@
 """A search's view of the model: it tries samples, and remembers. None of it is proof."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,7 +31,7 @@ class Trial:
     samples: Samples
     agree: np.ndarray
     margin: np.ndarray
-    """How safely each agreed, or NaN where the model gave no scores."""
+    """The probe's gauge: by default how safely each agreed, or NaN where the model gave no scores."""
 
     @property
     def tally(self) -> Tally:
@@ -45,6 +45,8 @@ class Probe:
     ) -> None:
         self.space, self.target, self.allowance, self.rng = space, target, allowance, rng
         self.need: Need = "decisions"
+        self.gauge: Callable[[Outputs], np.ndarray | None] = target.margin
+        """What is kept of each output, beside whether it agrees."""
         self.reserve = 0
         """Rows that are kept back for the certificate."""
         self.trials: list[Trial] = []
@@ -118,7 +120,7 @@ class Probe:
         return max(rules, key=merit, default=())
 
     def _judge(self, outputs: Outputs) -> tuple[np.ndarray, np.ndarray]:
-        margin = self.target.margin(outputs)
+        margin = self.gauge(outputs)
         return self.target.holds(outputs), np.full(
             len(outputs), np.nan
         ) if margin is None else margin

@@ -30,6 +30,9 @@ class Part(Target):
     def margin(self, outputs: Outputs) -> np.ndarray | None:
         return self.target.margin(self.select(outputs))
 
+    def band(self) -> tuple[float, float] | None:
+        return self.target.band()
+
     def score(self, outputs: Outputs) -> np.ndarray:
         return self.target.score(self.select(outputs))
 

@@ -34,6 +34,10 @@ class Target(Value):
         """The number that a surrogate fits."""
         return self.holds(outputs).astype(float)
 
+    def band(self) -> tuple[float, float] | None:
+        """The range of `score` in which the target holds, if it is a range."""
+        return None
+
     def describe(self) -> str:
         """The end of the sentence "the model ..."."""
         raise NotImplementedError
@@ -149,12 +153,11 @@ class Between(Target):
     high: float | None = None
 
     def __post_init__(self) -> None:
-        low, high = self._ends
+        low, high = self.band()
         if not low <= high or (self.low is None and self.high is None):
             raise InputError(f"{self} holds no range. Give low, high or both, with low ≤ high.")
 
-    @property
-    def _ends(self) -> tuple[float, float]:
+    def band(self) -> tuple[float, float]:
         return (
             -math.inf if self.low is None else self.low,
             math.inf if self.high is None else self.high,
@@ -164,7 +167,7 @@ class Between(Target):
         return self.margin(outputs) >= 0
 
     def margin(self, outputs: Outputs) -> np.ndarray:
-        (low, high), values = self._ends, self.score(outputs)
+        (low, high), values = self.band(), self.score(outputs)
         return np.asarray(np.minimum(values - low, high - values))
 
     def score(self, outputs: Outputs) -> np.ndarray:
@@ -176,7 +179,7 @@ class Between(Target):
         return outputs.raw.reshape(-1).astype(float)
 
     def describe(self) -> str:
-        low, high = (show_number(end) for end in self._ends)
+        low, high = (show_number(end) for end in self.band())
         if self.low is None or self.high is None:
             return f"predicts at most {high}" if self.low is None else f"predicts at least {low}"
         return f"predicts between {low} and {high}"

@@ -72,14 +72,14 @@ class Frame:
             return list(self.data.astype(object).to_numpy()[0])
         return list(self.data.rows()[0] if self.named else self.data[0])
 
-    def layout(self) -> "Layout":
+    def layout(self) -> "TableLayout":
         if isinstance(self.data, pd.DataFrame):
             dtypes = tuple(self.data.dtypes)
-            return Layout("pandas", self.columns, tuple(map(str, dtypes)), dtypes)
+            return TableLayout("pandas", self.columns, tuple(map(str, dtypes)), dtypes)
         if not self.named:
-            return Layout("numpy", self.columns, (self.data.dtype.str,))
+            return TableLayout("numpy", self.columns, (self.data.dtype.str,))
         library = "polars" if self.data.implementation.is_polars() else "pyarrow"
-        return Layout(library, self.columns, (), self.data.head(0).to_native().schema)
+        return TableLayout(library, self.columns, (), self.data.head(0).to_native().schema)
 
 
 def _matrix(data: Any) -> np.ndarray:
@@ -104,7 +104,7 @@ def _matrix(data: Any) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Layout(Value):
+class TableLayout(Value):
     """How to build a table like the user's: same library, columns and dtypes.
 
     A dtype widens only for a value that it cannot hold, such as a missing one among integers.

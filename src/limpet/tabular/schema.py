@@ -13,7 +13,7 @@ from limpet.model.outputs import objects
 from limpet.schema import Condition, Record, Rule, Schema
 from limpet.tabular.conditions import FeatureCondition
 from limpet.tabular.fields import Field, key
-from limpet.tabular.frames import Coded, Column, Frame, Layout
+from limpet.tabular.frames import Coded, Column, Frame, TableLayout
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class TableSchema(Schema):
 
     noun = "row"
     fields: tuple[Field, ...]
-    layout: Layout
+    layout: TableLayout
     names: tuple[Any, ...]
     """The columns' names: the table's own, or `feature_names`."""
 
