@@ -8,10 +8,13 @@ from limpet.errors import InputError, ModelOutputError
 from limpet.explainer import Explainer
 from limpet.image.explainer import ImageExplainer
 from limpet.results import load
+from limpet.surrogates.counterfactual_result import Counterfactuals
 from limpet.tabular.explainer import TabularExplainer
+from limpet.text.explainer import TextExplainer
 
 __all__ = [
     "Anchor",
+    "Counterfactuals",
     "Domain",
     "Explainer",
     "GuidedSearch",
@@ -19,6 +22,7 @@ __all__ = [
     "InputError",
     "ModelOutputError",
     "TabularExplainer",
+    "TextExplainer",
     "generators",
     "load",
     "targets",

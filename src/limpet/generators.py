@@ -4,12 +4,17 @@ from limpet.domain import Generator
 from limpet.image.generators import Fill, Superimpose
 from limpet.latent import VAE
 from limpet.tabular.generators import Observed, Resample
+from limpet.text.generators import Mask, MaskedLM, SimilarWords, Word2Vec
 
 __all__ = [
     "VAE",
     "Fill",
     "Generator",
+    "Mask",
+    "MaskedLM",
     "Observed",
     "Resample",
+    "SimilarWords",
     "Superimpose",
+    "Word2Vec",
 ]

@@ -67,7 +67,7 @@ class MaskSpace(Masked, Space):
         return float(0.5 ** len(rule))
 
     def _units(self, rule: Rule) -> list[int]:
-        return [self.unit_of(condition) for condition in rule]
+        return [self.unit_of(condition) for condition in rule if not condition.on_output]
 
 
 class MaskNeighbourhood(Masked, Neighbourhood):

@@ -90,9 +90,9 @@ class _Stepwise:
         while not (yield from self._looks_precise(units)):
             if len(units) == self.longest:
                 return (yield from self._rearrange(units))
-            if len(units) >= LONG_RULE or len(self.rejected) >= 2:
-                if (yield from self._too_noisy()):
-                    return None
+            struggling = len(units) >= LONG_RULE or len(self.rejected) >= 2
+            if struggling and (yield from self._too_noisy()):
+                return None
             yield from self._explore(units)
             stride = min(1 + len(units) // LONG_RULE, self.longest - len(units))
             units = units + self.hunch.ranked(units)[:stride]

@@ -1,0 +1,1 @@
+"""Text: its units, conditions and generators."""

@@ -1,0 +1,87 @@
+"""The user's own texts, as evidence on a rule."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from limpet.anchors.space import Space
+from limpet.errors import InputError
+from limpet.model.requests import Request, Samples
+from limpet.schema import Condition, Record, Rule
+from limpet.text.copies import Texts
+from limpet.text.schema import TextSchema, in_order
+
+
+class Corpus(Texts):
+    """A sample is the index of one text."""
+
+    population = "the corpus"
+
+    def __init__(self, texts: Sequence[str], schema: TextSchema) -> None:
+        self.texts, self.schema = texts, schema
+        self._met: dict[Rule, np.ndarray] = {}
+
+    def records(self, samples: Samples) -> tuple[Record, ...]:
+        return tuple(self.texts[index] for index in samples[:, 0])
+
+    def meets(self, rule: Rule) -> np.ndarray:
+        if rule not in self._met:
+            self._met[rule] = self.schema.applies(rule, self.texts)
+        return self._met[rule]
+
+    def coverage(self, rule: Rule) -> float:
+        return float(self.meets(rule).mean())
+
+    def covered(self, rule: Rule) -> Samples:
+        """The texts that meet the rule. A copy of a text is no new evidence, so it is left out."""
+        distinct = {self.texts[index]: index for index in np.flatnonzero(self.meets(rule))}
+        indices = [index for text, index in distinct.items() if text.strip()]
+        return np.array(indices, dtype=np.int32).reshape(-1, 1)
+
+    def real(self, rule: Rule, count: int, rng: np.random.Generator) -> Request:
+        return Request(self, rng.permutation(self.covered(rule))[:count])
+
+
+class CorpusSpace(Corpus, Space):
+    """Checks one rule on the real texts that meet it, each at most once."""
+
+    distribution = "texts like those of the corpus"
+    forces = False
+
+    def __init__(self, texts: Sequence[str], schema: TextSchema, rule: Rule) -> None:
+        super().__init__(texts, schema)
+        self._covered = self.covered(self.arrange(rule))
+        if not len(self._covered):
+            words = ", ".join(f"“{word.text}”" for word in in_order(rule))
+            raise InputError(
+                f"No text of data has {words}, letter for letter and in that order, so there is "
+                f"nothing to check the rule on. Write one condition for each of the "
+                f"{schema.split.replace('custom', 'units')}, or give a text that meets it as x."
+            )
+        self.instance = self._covered[:1]
+        self._unseen: Samples | None = None
+
+    def arrange(self, conditions: Sequence[Condition]) -> Rule:
+        return tuple(in_order(conditions))
+
+    def holds(self, rule: Rule, samples: Samples) -> np.ndarray:
+        return np.asarray(self.meets(rule)[samples[:, 0]])
+
+    def sample(self, rule: Rule, count: int, rng: np.random.Generator) -> Samples:
+        return rng.choice(self.covered(rule), count)
+
+    def fresh(self, rule: Rule, count: int, rng: np.random.Generator) -> Samples:
+        unseen = rng.permutation(self._covered) if self._unseen is None else self._unseen
+        self._unseen = unseen[count:]
+        return unseen[:count]
+
+    def classify(self, samples: Samples) -> np.ndarray:
+        raise NotImplementedError("Rules are checked on a corpus, never searched for.")
+
+    def condition(self, unit: int, allowed: np.ndarray) -> Condition:
+        raise NotImplementedError("Rules are checked on a corpus, never searched for.")
+
+    def notes(self, rule: Rule) -> list[str]:
+        if self._unseen is None or len(self._unseen):
+            return []
+        return ["Every text of the corpus that meets the rule was used. More data would tell more."]

@@ -1,0 +1,93 @@
+"""Splitting a text into units, so that the units and the gaps between them rebuild it exactly."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Literal
+
+import regex
+
+from limpet.errors import InputError
+
+Kind = Literal["words", "sentences", "characters", "custom"]
+Span = tuple[int, int]
+
+# Scripts written without spaces have no word ends to look for: each character is a unit.
+LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
+WORD = (
+    rf"(?:{LETTER}\p{{M}}*)+(?:(?:['’-]|(?<=\d)[.,:](?=\d))(?:{LETTER}\p{{M}}*)+)*"
+    r"|(?:[\p{Katakana}ー]\p{M}*)+|\.{2,}|-{2,}|(?=\S)\X"
+)
+_CLOSING = r"""["'\p{Pe}\p{Pf}]*"""
+_SENTENCE_END = (
+    rf"(?<!\b(?:\p{{L}}|(?i:mrs?|ms|dr|prof|st|vs)))\.{_CLOSING}(?=\s)"
+    rf"|[[\p{{Sentence_Terminal}}…]--.]{_CLOSING}(?=\s)|[。！？]+{_CLOSING}"
+)
+PATTERNS = {
+    "words": regex.compile(WORD, regex.V1),
+    "sentences": regex.compile(rf"(?=\S).*?(?:{_SENTENCE_END}|\S(?=[^\S\n]*(?:\n|\Z)))", regex.V1),
+    "characters": regex.compile(r"(?=\S)\X"),
+}
+is_letter = regex.compile(LETTER, regex.V1).match
+
+
+@dataclass(frozen=True)
+class Text:
+    """One text and its units. `gaps[i]` comes before `units[i]`, and the last gap ends the text."""
+
+    whole: str
+    units: tuple[str, ...]
+    gaps: tuple[str, ...]
+    kind: Kind
+
+
+class Splitter:
+    """The `units` argument of an explainer."""
+
+    def __init__(self, units: str | Callable[[str], Iterable[Any]]) -> None:
+        if not callable(units) and units not in list(PATTERNS):
+            raise InputError(
+                f'units cannot be {units!r}. Choose "words", "sentences" or "characters", or give '
+                "a function from a text to the list of its pieces, such as str.split."
+            )
+        self._units: Any = units
+        self.kind: Kind = "custom" if callable(units) else self._units
+
+    def spans(self, text: str) -> list[Span]:
+        if self.kind != "custom":
+            return [match.span() for match in PATTERNS[self.kind].finditer(text)]
+        pieces = self._units(text)
+        if isinstance(pieces, str) or not isinstance(pieces, Iterable):
+            raise InputError(
+                f"The units function returned {pieces!r:.60}. It must return a list of pieces."
+            )
+        return locate([piece for piece in map(str, pieces) if piece.strip()], text)
+
+    def read(self, text: str) -> Text:
+        spans = self.spans(text)
+        edges = [0, *(edge for span in spans for edge in span), len(text)]
+        pieces = [text[start:end] for start, end in pairwise(edges)]
+        return Text(text, tuple(pieces[1::2]), tuple(pieces[::2]), self.kind)
+
+
+def locate(pieces: Iterable[str], text: str) -> list[Span]:
+    """Where each piece lies in the text, in order."""
+    spans, end = [], 0
+    for piece in pieces:
+        if (start := text.find(piece, end)) < 0:
+            raise InputError(
+                f"The units function gave {piece!r:.60}, which is not in the text at or after "
+                f"character {end}. It must return pieces of the text as they are, in order: no "
+                "lower-casing, stemming or subword marks."
+            )
+        spans.append((start, end := start + len(piece)))
+    return spans
+
+
+def pattern_for(kind: Kind, known: Sequence[str]) -> "regex.Pattern[str]":
+    """Finds units in any text. A result cannot hold the user's function, so in its place this
+    looks for the `known` units, where no letter runs on from them, and reads the rest as words."""
+    if kind != "custom":
+        return PATTERNS[kind]
+    edge = rf"(?:(?<!{LETTER})|(?!{LETTER}))"
+    return regex.compile(rf"\L<known>{edge}|{WORD}", regex.V1, known=known)
