@@ -10,6 +10,7 @@ from benchmarks.datasets import data_file
 from benchmarks.tasks import CACHE
 
 EPOCHS, MINI_BATCH = 3, 128
+CAPTUM = ["SmoothGrad", "Guided Backprop", "Integrated Gradients", "LRP"]
 
 
 @cache
@@ -80,3 +81,46 @@ def accuracy() -> float:
     images, labels = digits("t10k")
     predicted = [logits(part).argmax(axis=1) for part in np.split(images, 20)]
     return float(np.mean(np.concatenate(predicted) == labels))
+
+
+def vae() -> Any:
+    """limpet's VAE with default settings, on the training images."""
+    import limpet
+
+    path, images = CACHE / "mnist-vae.npz", digits("train")[0]
+    if not path.exists():
+        fresh = limpet.generators.VAE()
+        limpet.ImageExplainer(logits, images).surrogate(images[0], generator=fresh)
+        fresh.save(path)
+    return limpet.generators.VAE.load(path)
+
+
+def captum_map(method: str, image: np.ndarray, label: int) -> np.ndarray:
+    """The map of one of `CAPTUM` for a class's logit, with a black baseline where it needs one."""
+    import torch
+    from captum import attr
+
+    network, batch = cnn(), torch.tensor(image[None], requires_grad=True)
+    if method == "SmoothGrad":
+        torch.manual_seed(0)
+        smooth = attr.NoiseTunnel(attr.Saliency(network))
+        found = smooth.attribute(batch, target=label, nt_samples=50, stdevs=0.15, abs=False)
+    elif method == "LRP":  # it has no rule for flattening, so the convolutions end in a function
+        found = attr.LRP(_flattening_by_function(network)).attribute(batch, target=label)
+    else:
+        found = getattr(attr, method.replace(" ", ""))(network).attribute(batch, target=label)
+    return found.detach().numpy()[0, 0]
+
+
+def _flattening_by_function(network: Any) -> Any:
+    from torch import nn
+
+    class Unflattened(nn.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            self.convolutions, self.head = network[:6], network[7:]
+
+        def forward(self, batch: Any) -> Any:
+            return self.head(self.convolutions(batch).flatten(1))
+
+    return Unflattened()

@@ -61,25 +61,35 @@ class LatentMoves(Decoded, Moves):
         return np.asarray(shorter * rng.uniform(0.6, 1.3, steps.shape))
 
     def effort(self, samples: Samples) -> np.ndarray:
-        return np.array([np.sqrt((change**2).mean()) for change in self._differences(samples)])
+        return np.array([abs(change).mean() for change in self._differences(samples)])
 
-    def changed(self, samples: Samples) -> np.ndarray:
-        sizes = [self.segments.means(abs(c)).mean(axis=1) for c in self._differences(samples)]
-        shaped = np.reshape(sizes, (len(samples), -1))
-        return np.asarray(
-            (shaped > 0) & (shaped >= np.minimum(VISIBLE, shaped.max(axis=1)[:, None]))
-        )
+    def likeness(self, samples: Samples, other: np.ndarray) -> np.ndarray:
+        """The cosine between changes: near 1 where the same pixels move the same way."""
+        (theirs,) = self._differences(other[None])
+        norm = np.linalg.norm
+        cosines = [
+            np.vdot(ours, theirs) / (norm(ours) * norm(theirs) + 1e-12)
+            for ours in self._differences(samples)
+        ]
+        return np.clip(cosines, 0, 1)
 
     def changes(self, sample: np.ndarray) -> list[tuple[Hashable, Any, Any]]:
-        """The mean value of each segment that visibly changes, before and after."""
-        before, after = (
+        """The segments that visibly change, the most first, with their mean values."""
+        (image,), (difference,) = self.images(sample[None]), self._differences(sample[None])
+        before, after, size = (
             self.segments.means(pixels).mean(axis=1)
-            for pixels in (self.picture.pixels, next(self.images(sample[None])))
+            for pixels in (self.picture.pixels, image, abs(difference))
         )
         return [
             (self.segments.ids[unit], float(f"{before[unit]:.3g}"), float(f"{after[unit]:.3g}"))
-            for unit in np.flatnonzero(self.changed(sample[None]))
+            for unit in np.argsort(-size, kind="stable")
+            if size[unit] >= min(VISIBLE, size.max())
         ]
+
+    def describe(self, unit: Any, before: Any, after: Any) -> str:
+        shift = (after - before) / (self.tones.white - self.tones.black)
+        how = "redrawn" if abs(shift) < VISIBLE / 2 else "lighter" if shift > 0 else "darker"
+        return f"segment {unit} {how}"
 
     def _differences(self, samples: Samples) -> Iterator[np.ndarray]:
         own, span = self.picture.pixels, self.tones.white - self.tones.black
