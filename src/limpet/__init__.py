@@ -9,6 +9,7 @@ from limpet.explainer import Explainer
 from limpet.image.explainer import ImageExplainer
 from limpet.results import load
 from limpet.surrogates.counterfactual_result import Counterfactuals
+from limpet.surrogates.result import Surrogate
 from limpet.tabular.explainer import TabularExplainer
 from limpet.text.explainer import TextExplainer
 
@@ -21,6 +22,7 @@ __all__ = [
     "ImageExplainer",
     "InputError",
     "ModelOutputError",
+    "Surrogate",
     "TabularExplainer",
     "TextExplainer",
     "generators",

@@ -1,6 +1,6 @@
 """The public methods. An explainer joins a model, a domain and an algorithm."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict, TypeVar
 
 import numpy as np
@@ -10,11 +10,16 @@ from limpet.anchors.search import Search
 from limpet.domain import Domain, Generator
 from limpet.errors import InputError
 from limpet.methods.anchor import AnchorMethod, check
+from limpet.methods.counterfactuals import CounterfactualMethod
+from limpet.methods.surrogate import SurrogateMethod
 from limpet.methods.workbench import Workbench
 from limpet.model.adapters import adapt
 from limpet.model.outputs import Task
 from limpet.model.scheduler import Job, Scheduler
 from limpet.options import check_count
+from limpet.surrogates.counterfactual_result import Counterfactuals
+from limpet.surrogates.result import Surrogate
+from limpet.surrogates.terms import Transform
 
 T = TypeVar("T")
 
@@ -145,6 +150,90 @@ class Explainer:
         given = {name: value for name, value in options.items() if value is not None}
         scheduler, job = check(self._bench, rule, x, prediction, given)
         return self._run(job, scheduler)
+
+    def surrogate(
+        self,
+        x: Any,
+        *,
+        label: Any = None,
+        target: Any = None,
+        local_model: Any = "linear",
+        generator: Generator | None = None,
+        radius: float | None = None,
+        transform: Transform | None = None,
+        max_features: int | None = None,
+        budget: int | None = None,
+        timeout: float | None = None,
+    ) -> Surrogate:
+        """Fit a small model to the model's scores on realistic neighbours of `x`.
+
+        Args:
+            x: One input.
+            label: The class whose score is explained, or its name; by default the predicted one.
+            target: In place of `label`: a function from one output to a score, or a target from
+                `limpet.targets`.
+            local_model: "linear", "tree", "statistics", or a regressor with fit and predict.
+            generator: Where the neighbours come from: see `limpet.generators`.
+            radius: The size of the neighbourhood, in the generator's own terms.
+            transform: A function from a batch of inputs to a table of the terms to explain in.
+            max_features: Most terms that get a weight.
+            budget: Most inputs to send to the model.
+            timeout: Seconds after which no further call starts.
+        """
+        method = SurrogateMethod.of(
+            self._bench,
+            label=label,
+            target=target,
+            local_model=local_model,
+            generator=generator,
+            radius=radius,
+            transform=transform,
+            max_features=max_features,
+            budget=budget,
+            timeout=timeout,
+        )
+        return self._run(method.job(x))
+
+    def counterfactuals(
+        self,
+        x: Any,
+        *,
+        n: int = 3,
+        to: Any = None,
+        frozen: Sequence[Any] = (),
+        vary: Sequence[Any] | None = None,
+        ranges: Mapping[Any, Any] | None = None,
+        generator: Generator | None = None,
+        budget: int | None = None,
+        timeout: float | None = None,
+    ) -> Counterfactuals:
+        """Find small, realistic and diverse changes to `x` that give another prediction.
+
+        Args:
+            x: One input.
+            n: How many to find, at most 100.
+            to: Where they should land: a label, a target, or for a regression `(low, high)`.
+                By default any other label.
+            frozen: The features or units that must stay as they are.
+            vary: The only ones that may change.
+            ranges: For features of a table, the values allowed: `(low, high)`, both included
+                and None for an open end, or a list of categories.
+            generator: Where changes come from: see `limpet.generators`.
+            budget: Most inputs to send to the model.
+            timeout: Seconds after which no further call starts.
+        """
+        method = CounterfactualMethod.of(
+            self._bench,
+            n=n,
+            to=to,
+            frozen=frozen,
+            vary=vary,
+            ranges=ranges,
+            generator=generator,
+            budget=budget,
+            timeout=timeout,
+        )
+        return self._run(method.job(x))
 
     def _run(self, job: Job[T], scheduler: Scheduler | None = None) -> T:
         return (scheduler or self._bench.scheduler).run_one(job)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from limpet.errors import InputError
+from limpet.rounding import show_number
 from limpet.values import Value, encode, saved_fields
 
 Record = Any
@@ -79,6 +80,14 @@ class Schema(Value):
     def terms(self, instance: Record, xs: Any) -> np.ndarray:
         """The user's inputs in the terms of a surrogate of `instance`, one column each."""
         raise InputError(f"A surrogate of one {self.noun} cannot predict for others.")
+
+    def caption(self, instance: Record, term: int, name: Any) -> str:
+        """One term of a surrogate, as the instance has it: "age = 31", "segment 7"."""
+        return str(name)
+
+    def show_term(self, term: int, value: float) -> str:
+        """A value of a term that is not binary."""
+        return show_number(value)
 
 
 class Settings(Value):

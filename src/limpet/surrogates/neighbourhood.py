@@ -21,6 +21,12 @@ class Neighbourhood(Source):
     """Samples between two tests of convergence."""
     dear: bool = True
     """Whether the model's cost is in its rows, as for text and images, or in its calls."""
+    budget: int = 1_000
+    """Most inputs for the model, unless the user gives a budget."""
+    tolerance: float = 0.05
+    """The loop stops once a mini-batch changes weights and error by less than this share."""
+    one_scale: bool = False
+    """Whether all terms share a unit, as pixels do. One that hardly varies then hardly counts."""
 
     @abstractmethod
     def draw(self, count: int, rng: np.random.Generator) -> Samples:

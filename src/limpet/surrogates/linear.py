@@ -1,0 +1,125 @@
+"""The linear local model: a Bayesian ridge regression that chooses its own penalty."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from limpet.surrogates.evidence import Evidence, Fit, LocalModel, floats, root_mean_square
+
+PENALTIES = np.logspace(-10, 2, 37)[:, None]
+"""For each row, on terms of unit variance."""
+STRONG = 10
+"""How much larger than the rest the weight of a term that stands out is expected to be."""
+
+
+@dataclass(frozen=True)
+class LinearFit(Fit):
+    slopes: tuple[float, ...]
+    errors: tuple[float, ...]
+    """The standard error of each weight."""
+    value: float
+    """At the instance."""
+
+    def predict(self, offsets: np.ndarray) -> np.ndarray:
+        return np.asarray(offsets @ np.array(self.slopes) + self.value)
+
+
+class Linear(LocalModel):
+    name = "linear"
+
+    def fit(self, evidence: Evidence) -> LinearFit:
+        slopes, errors = np.zeros((2, len(evidence.origin)))
+        (varied,) = evidence.spread.nonzero()
+        if len(evidence) < 3:
+            errors += np.inf
+        elif len(varied) and evidence.variation:
+            ruler = _ruler(evidence, varied)
+            found, uncertainty, prior = _ridge(evidence, varied, ruler)
+            slopes[varied] = found / ruler
+            errors += prior  # nothing was learned about a term that never varied
+            errors[varied] = uncertainty / ruler * evidence.sizes[varied]
+        value = evidence.level - float(evidence.centre @ slopes)
+        return LinearFit(floats(slopes * evidence.sizes), floats(slopes), floats(errors), value)
+
+    def fit_few(self, evidence: Evidence, most: int) -> LinearFit:
+        chosen = _forward(evidence, most)
+        fit = self.fit(evidence.only(chosen))
+        errors = np.zeros(len(evidence.origin))
+        errors[chosen] = np.array(fit.errors)[chosen]
+        return replace(fit, errors=floats(errors))
+
+    def change(self, before: Fit, after: Fit, evidence: Evidence) -> float:
+        # Weights that are all near zero have settled, however they compare with one another.
+        old, new = np.array([before.weights, after.weights])
+        size = max(float(new @ new) ** 0.5, evidence.variation)
+        return float(np.linalg.norm(new - old)) / (size or 1.0)
+
+
+def _ruler(evidence: Evidence, varied: np.ndarray) -> np.ndarray:
+    """The change in each term whose effect is expected to be of one common size."""
+    if evidence.one_scale:
+        return np.full(len(varied), root_mean_square(evidence.spread[varied]))
+    ruler = np.where(evidence.binary, 0.5, evidence.spread)
+    if len(evidence) < 2 * len(varied):  # too few rows to weigh every term: favour the clear ones
+        ruler[_forward(evidence, len(evidence) // 4, 2 * np.log(len(varied)))] /= STRONG
+    return np.asarray(ruler[varied])
+
+
+def _ridge(
+    evidence: Evidence, varied: np.ndarray, ruler: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The effect of one `ruler` of each term, its standard error, and the prior's."""
+    rows, scores = len(evidence), (evidence.scores - evidence.level) / evidence.variation
+    power, axes = _principal_axes(evidence, varied, ruler)
+    along = (scores @ evidence.offsets)[varied] / ruler @ axes
+    # The penalty under which these scores are most likely.
+    penalties = rows * PENALTIES
+    damped = power + penalties
+    misfit = np.maximum(rows - (along**2 / damped).sum(axis=1), rows * 1e-12)
+    best = ((rows - 1) * np.log(misfit) + np.log(damped / penalties).sum(axis=1)).argmin()
+    noise, shares = misfit[best] / (rows - 1), axes**2
+    prior = noise / penalties[best, 0]
+    unseen = np.maximum(1 - shares.sum(axis=1), 0)
+    variance = shares @ (noise / damped[best]) + prior * unseen
+    unit = evidence.variation
+    return axes @ (along / damped[best]) * unit, np.sqrt(variance) * unit, prior**0.5 * unit
+
+
+def _principal_axes(
+    evidence: Evidence, varied: np.ndarray, ruler: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The directions in which the terms vary, as columns, after their sums of squares."""
+    centre, rows = evidence.centre[varied], len(evidence)
+    if len(varied) <= rows:
+        products = evidence.products[varied][:, varied] - rows * centre * centre[:, None]
+        power, axes = np.linalg.eigh(products / (ruler * ruler[:, None]))
+        real = power > power[-1] * 1e-12
+        return power[real], axes[:, real]
+    terms = (evidence.offsets[:, varied] - centre) / ruler
+    power, mixes = np.linalg.eigh(terms @ terms.T)
+    real = power > power[-1] * 1e-10
+    return power[real], terms.T @ (mixes[:, real] / np.sqrt(power[real]))
+
+
+def _forward(evidence: Evidence, most: int, significance: float = 0.0) -> np.ndarray:
+    """Up to `most` terms, each the one that adds most to those before it, for as long as its
+    squared t statistic exceeds `significance`."""
+    rows, spread = len(evidence), evidence.spread
+    terms = (evidence.offsets - evidence.centre) / np.where(spread > 0, spread, np.inf)
+    left = evidence.scores - evidence.level
+    pull, norms = left @ terms, rows * (spread > 0.0).astype(float)
+    basis = np.zeros((min(most, rows, len(spread)), rows))
+    chosen: list[int] = []
+    for step in range(len(basis)):
+        gains = pull**2 / np.where(norms > 1e-8 * rows, norms, np.inf)
+        best = int(gains.argmax())
+        least = max(significance * (left @ left) / (rows - step), 1e-12 * evidence.variation**2)
+        if gains[best] <= least:
+            break
+        new = terms[:, best] - basis[:step] @ terms[:, best] @ basis[:step]
+        basis[step] = new / np.linalg.norm(new)
+        overlap, explained = basis[step] @ terms, basis[step] @ left
+        pull, norms = pull - explained * overlap, norms - overlap**2
+        left = left - explained * basis[step]
+        chosen.append(best)
+    return np.array(chosen, dtype=int)
