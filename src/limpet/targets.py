@@ -2,5 +2,6 @@
 
 from limpet.model.parts import At
 from limpet.model.targets import Between, Contains, Label, Same, Target, Within
+from limpet.surrogates.counterfactual_goal import Not
 
-__all__ = ["At", "Between", "Contains", "Label", "Same", "Target", "Within"]
+__all__ = ["At", "Between", "Contains", "Label", "Not", "Same", "Target", "Within"]

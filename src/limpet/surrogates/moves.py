@@ -24,6 +24,10 @@ class Moves(Source):
 
     dear: bool = True
     """Whether the model's cost is in its rows, as for text and images, or in its calls."""
+    unit_noun: str = "segment"
+    """What `describe` calls a unit."""
+    shrink_rounds: int = 4
+    """Most times that the best examples are shrunk."""
 
     @abstractmethod
     def propose(self, effort: int, leads: Samples, rng: np.random.Generator) -> Samples:
@@ -36,7 +40,7 @@ class Moves(Source):
 
     @abstractmethod
     def effort(self, samples: Samples) -> np.ndarray:
-        """How large and how unrealistic each change is. Lower is better."""
+        """How large and how unrealistic each change is: above 0, and lower is better."""
 
     @abstractmethod
     def changes(self, sample: np.ndarray) -> list[tuple[Hashable, Any, Any]]:
@@ -45,3 +49,16 @@ class Moves(Source):
     def changed(self, samples: Samples) -> np.ndarray:
         """Which units each sample changes. Diverse examples change different ones."""
         return np.asarray((samples != self.instance) & (samples == samples))
+
+    def likeness(self, samples: Samples, other: np.ndarray) -> np.ndarray:
+        """How far each sample repeats the changes of one `other`, from 0 to 1."""
+        theirs = self.changed(other[None])[0]
+        return np.asarray(self.changed(samples)[:, theirs].sum(axis=1) / max(theirs.sum(), 1))
+
+    def describe(self, unit: Any, before: Any, after: Any) -> str:
+        """One of `changes`, in words."""
+        return f"{self.unit_noun} {unit}: {before} → {after}"
+
+    def notes(self) -> list[str]:
+        """What a reader of the counterfactuals should also know."""
+        return []
