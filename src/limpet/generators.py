@@ -3,11 +3,12 @@
 from limpet.domain import Generator
 from limpet.image.generators import Fill, Superimpose
 from limpet.latent import VAE
-from limpet.tabular.generators import Observed, Resample
+from limpet.tabular.generators import Edits, Observed, Resample
 from limpet.text.generators import Mask, MaskedLM, SimilarWords, Word2Vec
 
 __all__ = [
     "VAE",
+    "Edits",
     "Fill",
     "Generator",
     "Mask",

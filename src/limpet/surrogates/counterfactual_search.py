@@ -28,6 +28,8 @@ DIVERSE = 0.75
 """Examples are diverse if none is more like an earlier one than this."""
 PATIENCE = 2
 """Rounds in which there are enough examples, but not diverse ones, before they have to do."""
+WORTHWHILE = 0.05
+"""The share of their effort that the examples must lose in a round, for another call."""
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,10 @@ class Hunt:
                 candidates = candidates[efforts.argsort(kind="stable")[:better]]
             if not len(candidates):
                 return
+            before = self._cost()
             yield from self._try(candidates, "decisions")
+            if not self.moves.dear and self._cost() > (1 - WORTHWHILE) * before:
+                return
 
     def confirm(self) -> Asking[None]:
         """Send the examples to the model on their own, as the user will. A model can be noisy,
@@ -164,6 +169,10 @@ class Hunt:
             if len(chosen) < wanted:
                 likeness = np.maximum(likeness, self.moves.likeness(self.hits, self.hits[hit]))
         return chosen, diverse and len(chosen) == wanted
+
+    def _cost(self) -> float:
+        chosen = self.best()[0]
+        return float(self.efforts[chosen].mean()) if len(chosen) == self.n else np.inf
 
     def _untried(self, samples: Samples) -> Samples:
         samples = np.ascontiguousarray(samples)

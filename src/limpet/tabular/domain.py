@@ -8,7 +8,7 @@ from limpet.domain import Domain, Generator
 from limpet.schema import Rule
 from limpet.tabular.fields import key
 from limpet.tabular.frames import Frame
-from limpet.tabular.generators import Resample
+from limpet.tabular.generators import Edits, Resample
 from limpet.tabular.rules import row_meeting
 from limpet.tabular.table import Row, Table
 
@@ -27,6 +27,8 @@ class TableDomain(Domain):
         return instance.codes.tobytes() + repr([key(v) for v in instance.unseen.values()]).encode()
 
     def default_generator(self, method: str) -> Generator:
+        if method == "counterfactuals":
+            return Edits()
         return Resample()
 
     def split(self, xs: Any) -> Sequence[Any]:

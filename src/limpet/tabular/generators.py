@@ -5,6 +5,8 @@ from typing import Any
 
 from limpet.anchors.space import Space
 from limpet.domain import Generator
+from limpet.surrogates.moves import Limits, Moves
+from limpet.tabular.moves import EditMoves
 from limpet.tabular.spaces import ObservedSpace, ResampleSpace
 from limpet.tabular.table import Row
 
@@ -29,3 +31,14 @@ class Observed(Generator):
 
     def space(self, domain: Any, instance: Row) -> Space:
         return ObservedSpace(domain.table, instance, domain.random_state)
+
+
+@dataclass(frozen=True)
+class Edits(Generator):
+    """For counterfactuals: a few features take other values from the data, and changes that land
+    near a real row come first."""
+
+    domains = ("tables",)
+
+    def moves(self, domain: Any, instance: Row, limits: Limits) -> Moves:
+        return EditMoves(domain.table, instance, limits, domain.random_state)
