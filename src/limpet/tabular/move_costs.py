@@ -11,7 +11,7 @@ MOST_ROWS, MOST_CELLS = 20_000, 2**21
 NEAR_ROWS = 512
 PER_FEATURE = 0.5
 """What changing one more feature costs, in standard deviations."""
-PER_REMOTENESS = 2.0
+PER_REMOTENESS = 3.0
 """What a step away from the nearest real row costs, against the same step away from x."""
 
 
