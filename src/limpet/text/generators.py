@@ -96,7 +96,7 @@ class SimilarWords(WordGenerator):
     """
 
     pipeline: Any = "en_core_web_md"
-    neighbours: int = 100
+    neighbours: int = 300
     given: Any = live()
 
     def __post_init__(self) -> None:

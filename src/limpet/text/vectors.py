@@ -1,6 +1,7 @@
 """Replacements from word vectors: spaCy's, or word2vec's."""
 
 import functools
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,7 +11,7 @@ from limpet.errors import InputError, require
 from limpet.text.copies import Choices
 from limpet.text.units import PATTERNS, Text, locate
 
-MOST_WORDS = 50_000
+MOST_WORDS, MOST_SPACY_WORDS = 50_000, 10_000
 """Vocabularies list common words first, and rare ones make poor replacements."""
 LEAST_ALIKE = 5
 TAGGING = ("transformer", "tok2vec", "tagger", "morphologizer", "attribute_ruler")
@@ -94,12 +95,13 @@ class Thesaurus:
                 "SimilarWords needs a spaCy pipeline with word vectors, such as en_core_web_md. "
                 "The small ones (_sm) have none."
             )
-        words: dict[int, str] = {}
-        for key, row in vectors.key2row.items():  # many words share a row, the commonest first
-            if row < MOST_WORDS and row not in words and key in nlp.vocab.strings:
-                words[row] = nlp.vocab.strings[key]
+        strings = nlp.vocab.strings
+        rows = {strings[key]: row for key, row in vectors.key2row.items() if key in strings}
+        # spaCy keeps no counts, but a common word is listed in more cases: watch, Watch, WATCH.
+        common = Counter(word.lower() for word in rows).most_common(MOST_SPACY_WORDS)
+        words = [word for word in [*dict(common), *".,;:!?"] if word in rows]
         self._nlp = nlp
-        self._search = Vectors(list(words.values()), np.asarray(vectors.data)[list(words)])
+        self._search = Vectors(words, np.asarray(vectors.data)[[rows[word] for word in words]])
         self._idle = [name for name in nlp.pipe_names if name not in TAGGING]
         self._tags: dict[str, tuple[str, str]] = {}
 
