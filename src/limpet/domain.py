@@ -47,6 +47,8 @@ class Domain(ABC):
     """The default cap on the inputs that one explanation sends to the model."""
     random_state: int = 0
     """The explainer's seed, for whatever the domain learns from its data."""
+    progress: bool | None = None
+    """The explainer's choice, for when that takes long."""
 
     @abstractmethod
     def read(self, x: Any) -> Any:

@@ -73,7 +73,7 @@ class Explainer:
         check_count("batch_size", batch_size)
         if random_state is None:
             random_state = int(np.random.default_rng().integers(2**32))
-        domain.random_state = int(random_state)
+        domain.random_state, domain.progress = int(random_state), progress
         scheduler = Scheduler(adapt(model, task, class_names).with_threshold(threshold), batch_size)
         self.domain, self.progress = domain, progress
         self._bench = Workbench(scheduler, domain, int(random_state))

@@ -78,12 +78,13 @@ class Survey:
         samples, scores = samples[: len(outputs)], self.score.of(outputs)
         self.scored.append((samples[1:], scores[1:]))
         terms = self.terms.of(samples)
-        offsets = offsets_from(terms[0], terms)
+        origin = np.where(np.isfinite(terms[0]), terms[0], 0.0)
+        offsets = offsets_from(origin, terms)
         if self.out_of_time and self.plain:  # any of the draws that were scored can be held out
             held_out = self._plan(len(samples) - 1)[0]
         start = min(1 + held_out, len(samples))
         half = start + (len(samples) - start + 2) // 4 * 2
-        facts = np.nan_to_num(terms[0]), float(scores[0]), self.terms.binary, self.terms.one_scale
+        facts = origin, float(scores[0]), self.terms.binary, self.terms.one_scale
         self.evidence = Evidence(*facts, offsets[start:half], scores[start:half])
         return (offsets[1:start], scores[1:start]), (offsets[half:], scores[half:])
 
@@ -118,8 +119,11 @@ class Survey:
         own = self.recipe.local_model.draw(self.near, start, count, self.rng) if count else None
         self.plain = own is None
         plain = held_out + count * self.plain
-        drawn = [self.near.draw(plain, self.rng)] if plain else []
-        return drawn if own is None else [*drawn, own]
+        drawn = self.near.draw(plain, self.rng) if plain else self.near.instance[:0]
+        if own is not None:
+            return [drawn, own]
+        # The fit gets the leading draws, which a neighbourhood may have spread evenly.
+        return [drawn[count:], drawn[:count]]
 
     def _mini_batch(self) -> Asking[tuple[np.ndarray, np.ndarray] | None]:
         """The offsets and scores of more draws. Where calls cost more than rows, they double."""
@@ -128,7 +132,7 @@ class Survey:
         # A handful of rows would change nothing, which would pass for convergence.
         if self.out_of_time or count < max(2, min(size, seen) // 4):
             return None
-        (samples,) = self._draw(seen, count)
+        _, samples = self._draw(seen, count)
         try:
             scores = self.score.of((yield from ask(self.near, samples, "scores")))
         except Exhausted as stop:

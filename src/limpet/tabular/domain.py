@@ -5,11 +5,16 @@ from typing import Any
 
 from limpet.anchors.space import Space
 from limpet.domain import Domain, Generator
+from limpet.latent import VAE
 from limpet.schema import Rule
+from limpet.surrogates.moves import Limits, Moves
+from limpet.surrogates.neighbourhood import Neighbourhood
 from limpet.tabular.fields import key
 from limpet.tabular.frames import Frame
 from limpet.tabular.generators import Edits, Resample
+from limpet.tabular.latent import LatentNeighbourhood, TablePoints
 from limpet.tabular.rules import row_meeting
+from limpet.tabular.smoothing import KDE
 from limpet.tabular.table import Row, Table
 
 
@@ -29,7 +34,15 @@ class TableDomain(Domain):
     def default_generator(self, method: str) -> Generator:
         if method == "counterfactuals":
             return Edits()
-        return Resample()
+        return KDE() if method == "surrogate" else Resample()
+
+    def latent_neighbourhood(self, vae: VAE, row: Row, radius: float | None) -> Neighbourhood:
+        table, seed = self.table, self.random_state
+        points = table.derived("points", lambda: TablePoints(table, seed, self.progress))
+        return LatentNeighbourhood(points, vae, row, radius)
+
+    def latent_moves(self, vae: VAE, row: Row, limits: Limits) -> Moves:
+        return Generator.moves(vae, self, row, limits)  # which refuses
 
     def split(self, xs: Any) -> Sequence[Any]:
         return Rows(Frame(xs))

@@ -12,6 +12,7 @@ from limpet.errors import InputError
 from limpet.model.outputs import objects
 from limpet.schema import Condition, Record, Rule, Schema
 from limpet.tabular.conditions import FeatureCondition
+from limpet.tabular.features import DAY
 from limpet.tabular.fields import Field, key
 from limpet.tabular.frames import Coded, Column, Frame, TableLayout
 
@@ -121,18 +122,29 @@ class TableSchema(Schema):
         return " AND ".join(tests) or "1 = 1"
 
     def terms(self, instance: Record, xs: Any) -> np.ndarray:
-        """A number or date as it is, NaN where missing. For a category, and for a value that
-        the instance lacks, 1 where the row is like the instance."""
+        """A number as it is and a date in days, NaN where missing. For a category, and for a value
+        that the instance lacks, 1 where the row is like the instance."""
         frame = Frame(xs)
 
         def term(field: Field, cell: Any) -> np.ndarray:
             column = self.read(frame, field)
             if not isinstance(column, Coded):
-                return pd.isna(column) if cell is None else column
+                unit = DAY if field.type == "date" else 1
+                return pd.isna(column) if cell is None else column / unit
             same = [cell is not None and key(value) == key(cell) for value in column.values]
             return np.array([*same, cell is None])[column.codes]
 
         return np.column_stack(list(map(term, self.fields, instance))).astype(float)
+
+    def caption(self, instance: Record, term: int, name: Any) -> str:
+        field, cell = self.fields[term], instance[term]
+        if isinstance(cell, float) and field.type == "number":
+            cell = float(f"{cell:.6g}")
+        return f"{name} is missing" if cell is None else f"{name} = {field.show(cell)}"
+
+    def show_term(self, term: int, value: float) -> str:
+        field = self.fields[term]
+        return field.show(field.cell(value * DAY if field.type == "date" else value))
 
 
 def default_names(width: int) -> tuple[str, ...]:
