@@ -77,6 +77,11 @@ def _ridge(
     damped = power + penalties
     misfit = np.maximum(rows - (along**2 / damped).sum(axis=1), rows * 1e-12)
     best = ((rows - 1) * np.log(misfit) + np.log(damped / penalties).sum(axis=1)).argmin()
+    if evidence.one_scale:
+        # Faint patterns of pixels can mimic a model's curvature, which turns the map to speckle.
+        # So the further the model is from linear, the more the fit keeps to strong patterns.
+        least = 0.02 * power.sum() * (misfit[best] / rows) ** 0.5
+        best = max(best, abs(np.log(penalties / least)).argmin())
     noise, shares = misfit[best] / (rows - 1), axes**2
     prior = noise / penalties[best, 0]
     unseen = np.maximum(1 - shares.sum(axis=1), 0)
