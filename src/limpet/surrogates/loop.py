@@ -169,7 +169,9 @@ class Survey:
         gap = abs(local_value - evidence.own_score)
         fidelity = Fidelity.of(fit.predict(offsets) if len(scores) else scores, scores, gap)
         samples, seen = (np.concatenate(part) for part in zip(*self.scored))
-        best, worst = (_extremes(samples, sign * seen) for sign in (-1, 1))
+        # Single precision, so that ties do not turn on last bits, which vary with a batch's size.
+        order = np.argsort((seen - evidence.own_score).astype(np.float32), kind="stable")
+        best, worst = _first_distinct(samples, order[::-1]), _first_distinct(samples, order)
         instance, *records = near.records(np.concatenate([near.instance, samples[best + worst]]))
         notes = remarks.about(evidence, self.terms.names, self.score, fidelity)
         notes += remarks.on_stopping(converged, self.out_of_time, self.undecided, len(evidence))
@@ -200,11 +202,9 @@ class Survey:
         )
 
 
-def _extremes(samples: Samples, keys: np.ndarray) -> list[int]:
-    """The first few distinct samples in the order of `keys`."""
+def _first_distinct(samples: Samples, order: np.ndarray) -> list[int]:
     found: dict[bytes, int] = {}
-    # Single precision, so that ties do not turn on last bits, which vary with a batch's size.
-    for index in np.argsort((keys - keys[:1]).astype(np.float32), kind="stable"):
+    for index in order:
         found.setdefault(samples[index].tobytes(), int(index))
         if len(found) == EXAMPLES:
             break

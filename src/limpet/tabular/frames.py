@@ -40,7 +40,7 @@ class Frame:
             data = pd.DataFrame(data if several else [data])
         elif isinstance(data, list | tuple) and data and isinstance(data[0], Mapping | pd.Series):
             data = pd.DataFrame(list(data))
-        if not isinstance(data, pd.DataFrame):
+        if not isinstance(data, pd.DataFrame | np.ndarray):
             data = nw.from_native(data, pass_through=True)
         if isinstance(data, nw.LazyFrame):
             data = data.collect()

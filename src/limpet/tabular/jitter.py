@@ -9,8 +9,6 @@ from limpet.tabular.table import Table
 MOST_SAMPLED_CELLS = 4_000_000
 MOST_SAMPLED_ROWS = 100_000
 MOST_LEVELS = 10
-LEAST_STEP_SHARE = 0.4
-"""Noise of this share of a step moves a whole number one time in five."""
 
 
 class Jitter:
@@ -32,15 +30,15 @@ class Jitter:
         self.mean, self.scale = _moments(self.sample[:, self.numbers])
         """Of each of `numbers`. A constant has a scale of 0."""
         self.low, self.high = np.reshape([f.bounds for f in ordered], (-1, 2)).T
-        self.steps = np.array([f.step for f in ordered])
-        self._stepped = np.flatnonzero(self.steps)
+        self._steps = np.array([f.step for f in ordered])
         self._single = np.flatnonzero([f.single_precision for f in ordered])
         found = {i: _levels(f, self.sample[:, self.numbers[i]]) for i, f in enumerate(ordered)}
         self._levels = {i: levels for i, levels in found.items() if levels is not None}
-        self.least = LEAST_STEP_SHARE * self.steps
-        """For each of `numbers`, the narrowest noise that still changes it now and then."""
+        self.grain = self._steps.copy()
+        """For each of `numbers`, the least change that it can make; 0 if it is continuous."""
         for index, levels in self._levels.items():
-            self.least[index] = LEAST_STEP_SHARE * np.diff(levels).min()
+            self.grain[index], self._steps[index] = np.diff(levels).min(), 0
+        self._grainy, self._stepped = np.flatnonzero(self.grain), np.flatnonzero(self._steps)
 
     @staticmethod
     def of(table: Table) -> "Jitter":
@@ -54,7 +52,7 @@ class Jitter:
         samples = samples.copy()
         self.swap(samples, self.categories, share, rng)
         noise = widths * rng.standard_normal((len(samples), len(self.numbers)))
-        samples[:, self.numbers] = self.valid(samples[:, self.numbers] + noise)
+        samples[:, self.numbers] = self.valid(samples[:, self.numbers] + noise, rng)
         return samples
 
     def swap(
@@ -66,13 +64,21 @@ class Jitter:
             donors = rng.integers(len(self.sample), size=len(rows))
             samples[rows, units[places]] = self.sample[donors, units[places]]
 
-    def valid(self, values: np.ndarray, own: np.ndarray | None = None) -> np.ndarray:
-        """In place: the columns of `numbers`, made valid. Bounds stretch to take in `own`."""
+    def valid(
+        self, values: np.ndarray, rng: np.random.Generator, own: np.ndarray | None = None
+    ) -> np.ndarray:
+        """In place: the columns of `numbers`, made valid. Bounds stretch to take in `own`.
+
+        Rounding is random, so a change of a fifth of a step is a whole step one time in five.
+        """
         low, high = self.low, self.high
         if own is not None:
             low, high = np.fmin(low, own), np.fmax(high, own)
+        if len(self._grainy):
+            dither = rng.uniform(-0.499, 0.499, (len(self._grainy), len(values))).T
+            values[:, self._grainy] += dither * self.grain[self._grainy]
         if len(self._stepped):
-            steps = self.steps[self._stepped]
+            steps = self._steps[self._stepped]
             values[:, self._stepped] = np.rint(values[:, self._stepped] / steps) * steps + 0.0
         for index, levels in self._levels.items():
             if own is not None and own[index] not in levels and np.isfinite(own[index]):

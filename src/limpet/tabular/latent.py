@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from limpet.latent import VAE, Points
-from limpet.manifold.noise import kernel_draws
 from limpet.model.requests import Samples
 from limpet.tabular.frames import Frame
 from limpet.tabular.jitter import Jitter
-from limpet.tabular.neighbours import RowNeighbourhood
+from limpet.tabular.neighbours import CHANGE_SHARE, RowNeighbourhood
 from limpet.tabular.table import Row, Table
 
 RADIUS = 1.0
@@ -85,7 +84,5 @@ class LatentNeighbourhood(RowNeighbourhood):
             picks = chances >= rng.random((len(rows), 1)) * chances[:, -1:]
             samples[rows, unit] = codes[picks.argmax(axis=1)]
         values = self.own + (decoded - self.reconstruction)[:, :size]
-        filled = np.isnan(self.own) & (rng.random((count, size)) < 0.25)
-        # Without this noise, rounding would undo most changes to whole numbers.
-        noise = self.jitter.least * kernel_draws(count, size, 1, rng)[1]
-        return samples, np.where(filled, decoded[:, :size], values) + noise
+        filled = np.isnan(self.own) & (rng.random((count, size)) < CHANGE_SHARE)
+        return samples, np.where(filled, decoded[:, :size], values)

@@ -6,8 +6,10 @@ from limpet.errors import InputError
 from limpet.model.requests import Samples
 from limpet.tabular.jitter import Jitter
 
-FEWEST, MOST = 20, 60
-"""Neighbours when no radius is given: the root of the number of rows, within these limits."""
+NEIGHBOURS = 24
+"""When no radius is given. In a large table they stand for the nearest √rows, or the
+neighbourhood would shrink until a tree model is flat on it."""
+MOST_WITHIN_RADIUS = 384
 
 
 class Nearness:
@@ -32,13 +34,12 @@ class Nearness:
             return self._within(instance, radius, squares)
         # Copies of the instance say nothing about what lies around it.
         squares[squares < 1e-10] = np.inf
-        count = min(max(FEWEST, min(MOST, round(len(rows) ** 0.5))), (len(rows) + 1) // 2)
-        nearest = squares.argpartition(count - 1)[:count]
-        return rows[nearest[squares[nearest].argsort(kind="stable")]]
+        count = min(max(NEIGHBOURS, round(len(rows) ** 0.5)), (len(rows) + 1) // 2)
+        return rows[_thinned(squares.argpartition(count - 1)[:count], squares, NEIGHBOURS)]
 
     def _within(self, instance: Samples, radius: float, squares: np.ndarray) -> Samples:
         rows, data = self.jitter.sample, self.jitter.table.data
-        if len(rows) < len(data) and np.count_nonzero(squares <= radius**2) < FEWEST:
+        if len(rows) < len(data) and np.count_nonzero(squares <= radius**2) < NEIGHBOURS:
             parts = np.array_split(data, len(data) // len(rows))
             rows = data
             squares = np.concatenate([self._squares(instance, *self._index(p)) for p in parts])
@@ -49,7 +50,7 @@ class Nearness:
                 f"{squares.min() ** 0.5:.3g} standard deviations away. Give a larger radius, or "
                 "leave it out."
             )
-        return rows[inside[squares[inside].argsort(kind="stable")]]
+        return rows[_thinned(inside, squares, MOST_WITHIN_RADIUS)]
 
     def _index(self, rows: Samples) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         points = self.points(rows)
@@ -68,3 +69,9 @@ class Nearness:
         if len(codes):
             squares += (codes != self._codes(instance)).sum(axis=0, dtype=np.int16)
         return np.asarray(squares)
+
+
+def _thinned(rows: np.ndarray, squares: np.ndarray, most: int) -> np.ndarray:
+    """Up to `most` of these rows, evenly from the nearest to the farthest."""
+    rows = rows[squares[rows].argsort(kind="stable")]
+    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]

@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from limpet.manifold.noise import kernel_draws
+from limpet.manifold.noise import HOLLOW, NORMAL, kernel_draws
 from limpet.model.requests import Samples
 from limpet.surrogates.neighbourhood import Neighbourhood
 from limpet.tabular.features import DAY
@@ -12,21 +12,22 @@ from limpet.tabular.jitter import Jitter
 from limpet.tabular.nearness import Nearness
 from limpet.tabular.table import Row, Table, TableSource
 
-OWN_SHARE = 0.25
-"""The share of kernels that sit on the instance itself."""
-BANDWIDTH = 0.6
+NEIGHBOURS_PER_OWN = 3
+"""A quarter of the kernels sit on the instance itself, which may lie apart from the data."""
+BANDWIDTH = 0.45
 """The kernels' width, as a share of the neighbours' typical distance along one axis."""
-SWAP_SHARE = 0.15
-MINI=256
-PULL=1.0
-LOCAL=0.5
+CHANGE_SHARE = 0.15
+"""How often a category is drawn anew, and at least how often a whole number moves."""
+WIDE = 500
+"""With more terms than this, fitting costs more than the model does, so draws are fewer."""
 
 
 class RowNeighbourhood(TableSource, Neighbourhood):
-    """A number is its own term. A category, or a number that the instance lacks, is a binary one."""
+    """A number is its own term. A category, or a number that the instance lacks, is binary."""
 
     dear = False
-    tolerance = 0.15
+    mini_batch = 512
+    tolerance = 0.2
 
     def __init__(self, table: Table, row: Row) -> None:
         super().__init__(table, row)
@@ -36,12 +37,11 @@ class RowNeighbourhood(TableSource, Neighbourhood):
         self.lacking = jitter.numbers[np.isnan(self.own)]
         self.binary = np.ones(len(self.names), dtype=bool)
         self.binary[jitter.numbers] = np.isnan(self.own)
-        self.mini_batch = MINI if len(self.names) <= 64 else 512
-        self.budget = 16 * self.mini_batch if len(self.names) <= 500 else 1200
+        self.budget = 1_200 if len(self.names) > WIDE else 4_300
 
     def draw(self, count: int, rng: np.random.Generator) -> Samples:
         samples, values = self.rough(count, rng)
-        samples[:, self.jitter.numbers] = self.jitter.valid(values, self.own)
+        samples[:, self.jitter.numbers] = self.jitter.valid(values, rng, self.own)
         return samples
 
     @abstractmethod
@@ -50,7 +50,8 @@ class RowNeighbourhood(TableSource, Neighbourhood):
 
     def varied(self, samples: Samples, share: float, rng: np.random.Generator) -> Samples:
         """In place: each binary term takes a random row's value with probability `share`."""
-        self.jitter.swap(samples, np.append(self.jitter.categories, self.lacking), share, rng)
+        self.jitter.swap(samples, self.jitter.categories, share, rng)
+        self.jitter.swap(samples, self.lacking, share, rng)
         return samples
 
     def terms(self, samples: Samples) -> np.ndarray:
@@ -76,7 +77,7 @@ class KernelNeighbourhood(RowNeighbourhood):
     ) -> None:
         super().__init__(nearness.jitter.table, row)
         jitter, self.axes = self.jitter, nearness.axes
-        rows = np.ascontiguousarray(nearness.neighbours(self.instance, radius))
+        rows = nearness.neighbours(self.instance, radius)
         # A neighbour keeps the instance's ids, and loses none of its numbers.
         rows[:, jitter.opaque] = self.instance[:, jitter.opaque]
         values = rows[:, jitter.numbers]
@@ -87,23 +88,23 @@ class KernelNeighbourhood(RowNeighbourhood):
         if self.axes is not None:
             moved = self.own + offsets @ self.axes.T * jitter.scale
             rows[:, jitter.numbers] = np.where(np.isnan(self.own), rows[:, jitter.numbers], moved)
-        if PULL != 1: rows[:, jitter.numbers] = self.own + PULL * (rows[:, jitter.numbers] - self.own)
-        own = max(1, round(len(rows) * OWN_SHARE / (1 - OWN_SHARE)))
-        self.centres = np.concatenate([self.instance.repeat(own, axis=0), rows])
+        own = self.instance.repeat(max(1, len(rows) // NEIGHBOURS_PER_OWN), axis=0)
+        self.centres = np.concatenate([own.T, rows.T], axis=1)
+        """One column each."""
         self.widths = _widths(offsets, radius) if bandwidth is None else bandwidth
+        self.share = CHANGE_SHARE if bandwidth is None else min(CHANGE_SHARE, bandwidth)
         if self.axes is None:
-            least = jitter.least if bandwidth is None else 0
-            self.widths = np.maximum(self.widths * jitter.scale, least)
-        self.share = SWAP_SHARE if bandwidth is None else min(SWAP_SHARE, bandwidth)
+            self.widths = np.maximum(self.widths * jitter.scale, self.share * jitter.grain)
 
     def rough(self, count: int, rng: np.random.Generator) -> tuple[Samples, np.ndarray]:
         size = len(self.own) if self.axes is None else self.axes.shape[1]
-        chosen, noise = kernel_draws(count, size, len(self.centres), rng)
-        samples = self.varied(self.centres[chosen], self.share, rng)
+        chosen, noise = kernel_draws(HOLLOW, count, size, self.centres.shape[1], rng)
+        samples = self.varied(self.centres.take(chosen, axis=1).T, self.share, rng)
         noise *= self.widths
         if self.axes is not None:
             noise = noise @ self.axes.T * self.jitter.scale
-        return samples, samples[:, self.jitter.numbers] + noise
+        noise += samples[:, self.jitter.numbers]
+        return samples, noise
 
 
 class GaussianNeighbourhood(RowNeighbourhood):
@@ -118,7 +119,7 @@ class GaussianNeighbourhood(RowNeighbourhood):
 
     def rough(self, count: int, rng: np.random.Generator) -> tuple[Samples, np.ndarray]:
         samples = self.varied(self.instance.repeat(count, axis=0), min(self.radius, 1), rng)
-        noise = kernel_draws(count, len(self.own), 1, rng)[1]
+        noise = kernel_draws(NORMAL, count, len(self.own), 1, rng)[1]
         return samples, samples[:, self.jitter.numbers] + self.radius * self.jitter.scale * noise
 
 
@@ -128,7 +129,7 @@ def _widths(offsets: np.ndarray, radius: float | None) -> np.ndarray:
     squares = np.einsum("ij,ij->j", offsets, offsets) / len(offsets)
     axes = max(len(squares), 1)
     typical = squares.sum() / axes or min(radius or 0.5, 0.5) ** 2 / axes
-    return np.asarray(BANDWIDTH * np.sqrt(LOCAL * squares + (1 - LOCAL) * typical))
+    return np.asarray(BANDWIDTH * np.sqrt((squares + typical) / 2))
 
 
 def _terms(table: Table) -> tuple[tuple, np.ndarray]:

@@ -55,6 +55,9 @@ class Table:
             self.data[:, unit] = feature.column
             feature.column = self.data[:, unit]
         self.batch_size = int(np.clip(CALL_BYTES // (8 * len(names)), 1, MOST_ROWS_A_CALL))
+        floats = not frame.named and frame.data.dtype == float
+        self._plain = floats and all(field.type == "number" for field in fields)
+        """Whether compact rows are already what the model takes."""
         self._derived: dict[Hashable, Any] = {}
 
     def derived(self, name: Hashable, make: Callable[[], T]) -> T:
@@ -128,6 +131,8 @@ class Table:
 
     def build(self, parts: Sequence[tuple[Row, Samples]]) -> Any:
         """One table in the user's type, from the samples around several instances."""
+        if self._plain:
+            return np.ascontiguousarray(np.concatenate([part for _, part in parts]))
         samples = np.concatenate([part for _, part in parts]).T.copy()
         owner = np.repeat(np.arange(len(parts)), [len(part) for _, part in parts])
         unseen = {unit for row, _ in parts for unit in row.unseen}
@@ -169,10 +174,11 @@ class TableSource(Source):
         return self.table.build([(source.row, samples) for source, samples in parts])
 
     def records(self, samples: Samples) -> tuple[Record, ...]:
-        return tuple(
-            tuple(self.table.cell(self.row, unit, code) for unit, code in enumerate(sample))
-            for sample in samples.tolist()
-        )
+        records = samples.tolist()
+        # Only a number can be a fraction, and a fraction is its own cell.
+        for index, unit in np.argwhere(~(samples > np.floor(samples))).tolist():
+            records[index][unit] = self.table.cell(self.row, unit, records[index][unit])
+        return tuple(map(tuple, records))
 
     def outside(self) -> list[str]:
         """A note if the instance lies outside the data, where no claim reaches."""
