@@ -33,6 +33,8 @@ class Source(ABC):
     """Most inputs in a call, unless the user says otherwise."""
     kin: Hashable = None
     """Sources of the same kin can share a call."""
+    held_bytes: int = 0
+    """The memory that it takes up, where that should limit how many explanations run at once."""
 
     @abstractmethod
     def inputs(self, samples: Samples) -> Any:

@@ -219,4 +219,5 @@ def _has_room(running: list[_Run]) -> bool:
     if len(running) >= MOST_RUNNING:
         return False
     requests = [pieces[0].request for run in running for pieces in run.pieces]
-    return sum(r.samples.nbytes for r in requests if r.shared is None) < MOST_WAITING_BYTES
+    held = sum(r.samples.nbytes + r.source.held_bytes for r in requests if r.shared is None)
+    return held < MOST_WAITING_BYTES
