@@ -158,6 +158,9 @@ def test_a_large_image_costs_one_batch_and_gives_a_small_result(photo):
     tracemalloc.stop()
     assert anchor.certified and peak < 10 * x.nbytes
     assert len(json.dumps(anchor.to_dict())) < x.nbytes / 4
+    assert anchor.examples.shape[1:] == (357, 534, 3) and "357 × 534" in str(anchor)
+    with pytest.raises(InputError, match="Resize it first"):
+        explainer.counterfactuals(x)
     assert anchor.applies([x])[0] and explainer.check(anchor, x).certified
     with pytest.raises(InputError, match="Give it as x"):
         explainer.check(anchor)

@@ -232,6 +232,7 @@ X = noise((16, 16, 3))
         (X, {"data": [X]}, None, "no image but"),
         (X, {"data": [X[..., 0]]}, None, "channels"),
         (X / 255, {"data": [X[::-1]]}, None, "scale"),
+        (Image.fromarray(X), {"data": [X / 255]}, None, "scale"),
         (X, {}, Superimpose(), "needs other images"),
         (X, {}, Fill(300), "cannot hold"),
         (X, {}, Fill(0.5), "cannot hold"),

@@ -11,7 +11,8 @@ from limpet.image.pixels import resized
 
 SURVEYED = 64
 """How many images tell the range of the data."""
-FURTHEST_RANGES = 50
+NORMALISED, FURTHEST_RANGES = 3, 50
+"""Values up to 3 beside ones 50 times as large mean that only one side was normalised."""
 
 
 class Album:
@@ -19,7 +20,7 @@ class Album:
         self._images, self._channel_axis = as_batch(images, channel_axis), channel_axis
         if not len(self):
             raise InputError("data has no images. Give some, or leave it out.")
-        read_image(self._images[0], channel_axis)
+        self._dtype = read_image(self._images[0], channel_axis).pixels.dtype
 
     def __len__(self) -> int:
         return len(self._images)
@@ -39,8 +40,9 @@ class Album:
         low, high = self._extremes
         small, large = sorted(max(map(abs, pair)) for pair in (picture.extremes, (low, high)))
         own_low, own_high = picture.extremes
-        plain = own_low == own_high or low == high or picture.layout.container == "pil"
-        if not plain and large > FURTHEST_RANGES * small and small <= 3:
+        floats = "f" in (self._dtype.kind, picture.pixels.dtype.kind)
+        telling = floats and own_low < own_high and low < high
+        if telling and small <= NORMALISED and large > FURTHEST_RANGES * small:
             raise InputError(
                 f"The image runs from {own_low:g} to {own_high:g}, but data from {low:g} to "
                 f"{high:g}. Give both on the scale that the model takes."

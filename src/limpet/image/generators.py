@@ -147,7 +147,7 @@ class _Others(Backdrops):
         if code in self._remembered:
             return self._remembered[code]
         pixels = np.ascontiguousarray(self._album.like(self._picture, code - 1))
-        if len(self._remembered) * pixels.nbytes < REMEMBERED_BYTES:
+        if len(self._remembered) < max(4, REMEMBERED_BYTES // pixels.nbytes):
             self._remembered[code] = pixels
         return pixels
 

@@ -21,7 +21,7 @@ from limpet.surrogates.neighbourhood import Neighbourhood
 if TYPE_CHECKING:
     from limpet.image.domain import ImageDomain
 
-RADIUS = 1.0
+RADIUS = 1.5
 MOST_TRAINING_IMAGES = 20_000
 DECODED_AT_ONCE = 64
 FLOAT = np.dtype("float32")
@@ -116,6 +116,8 @@ class PixelNeighbourhood(Decoded, Neighbourhood):
 
     distribution = "nearby images from the VAE"
     mini_batch = 128
+    one_scale = True
+    tolerance = 0.1
 
     def __init__(
         self, domain: "ImageDomain", vae: VAE, picture: Picture, radius: float | None
@@ -145,4 +147,5 @@ class PixelNeighbourhood(Decoded, Neighbourhood):
         cells = grid(self.picture.pixels.shape)
         if cells == self.picture.pixels.shape:
             return []
-        return [f"The image is large, so a weight is for a cell of a {cells[0]} × {cells[1]} grid."]
+        pooled = f"A weight is for one cell of a {cells[0]} × {cells[1]} grid over the image."
+        return [pooled, *self.on_reduction()]

@@ -95,10 +95,13 @@ class SegmentSpace(Hidden, MaskSpace):
         return Segment(self.segments.ids[unit])
 
     def notes(self, rule: Rule) -> list[str]:
-        return self.blind_spots()
+        return self.blind_spots() + self.on_reduction()
 
 
 class SegmentNeighbourhood(Hidden, MaskNeighbourhood):
+    # A line misses much of what a network does with segments. Past this, more rows barely help.
+    tolerance = 0.2
+
     def __init__(
         self, domain: "ImageDomain", picture: Picture, backdrops: Backdrops, radius: float | None
     ) -> None:
@@ -106,4 +109,4 @@ class SegmentNeighbourhood(Hidden, MaskNeighbourhood):
         MaskNeighbourhood.__init__(self, self.segments.ids, radius)
 
     def notes(self) -> list[str]:
-        return self.blind_spots()
+        return self.blind_spots() + self.on_reduction()

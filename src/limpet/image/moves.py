@@ -8,7 +8,7 @@ import numpy as np
 from limpet.errors import InputError
 from limpet.image.latent import Decoded
 from limpet.image.layout import Picture
-from limpet.image.schema import SegmentSchema
+from limpet.image.schema import LARGEST_KEPT, SegmentSchema
 from limpet.latent import VAE
 from limpet.model.requests import Samples
 from limpet.surrogates.moves import Limits, Moves
@@ -27,6 +27,11 @@ class LatentMoves(Decoded, Moves):
     """Limits and changes are by segment."""
 
     def __init__(self, domain: "ImageDomain", vae: VAE, picture: Picture, limits: Limits) -> None:
+        if picture.pixels.nbytes > LARGEST_KEPT:  # a reduced copy would not be the one checked
+            raise InputError(
+                f"Counterfactuals take images of up to {LARGEST_KEPT // 2**20} MiB, and this has "
+                f"{picture.pixels.nbytes / 2**20:.1f}. Resize it first, as to the model's own size."
+            )
         self.segments = domain.segments(picture)
         self._free = self._free_units(limits)
         super().__init__(domain, vae, picture)

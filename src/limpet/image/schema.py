@@ -128,8 +128,10 @@ class SegmentSchema(ImageSchema):
         return self.segmentation().mask()
 
     def describe(self, condition: Condition) -> str:
-        segment = segment_of(condition)
-        return f"segment {segment} ({self.places[self.ids.index(segment)]}) is as in this image"
+        return f"{self._name(self.ids.index(segment_of(condition)))} is as in this image"
+
+    def caption(self, instance: Record, term: int, name: Any) -> str:
+        return self._name(term)
 
     def applies(self, rule: Rule, xs: Any) -> np.ndarray:
         segments = self.segmentation()
@@ -147,6 +149,9 @@ class SegmentSchema(ImageSchema):
         step = self.image.step
         return np.asarray(weights[self.segmentation().units[::step, ::step]])
 
+    def _name(self, unit: int) -> str:
+        return f"segment {self.ids[unit]} ({self.places[unit]})"
+
 
 @dataclass(frozen=True, repr=False)
 class PixelSchema(ImageSchema):
@@ -154,6 +159,9 @@ class PixelSchema(ImageSchema):
 
     def terms(self, instance: Record, xs: Any) -> np.ndarray:
         return pixel_terms(self._alike(xs), self.image.shape)
+
+    def caption(self, instance: Record, term: int, name: Any) -> str:
+        return ", ".join(f"{axis} {at}" for axis, at in zip(("row", "column", "channel"), name))
 
     def weight_map(self, weights: np.ndarray) -> np.ndarray:
         cells = weights.reshape(grid(self.image.shape)).sum(axis=2)

@@ -26,6 +26,7 @@ class ImageSource(Source):
         pixels = picture.pixels
         self.picture = picture
         self.kin = (picture.layout, picture.layout.device, pixels.shape)
+        self.held_bytes = 3 * pixels.nbytes  # with a backdrop and a mask
         fitting = min(BATCH_BYTES // pixels.nbytes, BATCH_PIXELS // pixels[..., 0].size)
         self.batch_size = int(np.clip(fitting, 1, Source.batch_size))
 
@@ -40,6 +41,13 @@ class ImageSource(Source):
         images = chain.from_iterable(source.images(samples) for source, samples in parts)
         count = sum(len(samples) for _, samples in parts)
         return self.picture.layout.batch(images, count, self.picture.pixels.shape)
+
+    def on_reduction(self) -> list[str]:
+        """A note if the result's images are smaller than the ones that the model saw."""
+        if self.schema.image.step == 1:
+            return []
+        height, width, _ = self.schema.image.pixels().shape
+        return [f"The image is large, so this result keeps its pictures at {height} × {width}."]
 
     def records(self, samples: Samples) -> tuple[Record, ...]:
         return tuple(map(self.schema.image.record, self.images(samples)))

@@ -12,17 +12,21 @@ from matplotlib.patheffects import withStroke
 
 from limpet.anchors.result import Anchor
 from limpet.anchors.wording import outcome, percent
-from limpet.image.schema import Print, SegmentSchema, segment_of
+from limpet.image.schema import ImageSchema, Print, SegmentSchema, segment_of
 from limpet.results import printable
 from limpet.schema import Record
 from limpet.surrogates.counterfactual_result import Counterfactuals
+from limpet.surrogates.linear import LinearFit
+from limpet.surrogates.result import Surrogate
+from limpet.surrogates.wording import heading
 
 WIDTH = 6.4
 """In inches, like every length here."""
 CAPTION, GAP = 0.28, 0.08
 COLUMNS = 5
 MOST_NUMBERED = 30
-OUTLINE = "#ffd400"
+OUTLINE = {"colors": "#ffd400", "linewidths": 1}
+FINE_OUTLINE = {"colors": "#444444", "linewidths": 0.4}
 SIGNED = "RdBu"
 
 
@@ -33,7 +37,8 @@ class Panel:
     rgb: np.ndarray
     caption: str = ""
     signed: np.ndarray | None = None
-    opacity: float = 1.0
+    scale: bool = False
+    """Whether a colour bar gives the values of `signed`."""
     outlined: dict[int, np.ndarray] = field(default_factory=dict)
     """Which pixels each numbered segment has."""
 
@@ -73,7 +78,7 @@ def size(result: Any) -> tuple[float, float]:
 def _arranged(sheet: Sheet) -> list[tuple[list[Panel], float, float]]:
     """Each row of panels, with the width and height of one."""
     height, width = sheet.large[0].rgb.shape[:2]
-    large, small = WIDTH / 2 - 3 * GAP, WIDTH / COLUMNS
+    large, small = WIDTH / 2 - 4 * GAP, WIDTH / COLUMNS
     rows = [(sheet.large, large), *((row, small) for row in sheet.rows if row)]
     return [(row, side, (side - GAP) * np.clip(height / width, 0.2, 1.2)) for row, side in rows]
 
@@ -106,17 +111,51 @@ def _anchor(anchor: Anchor) -> Sheet:
 
 
 @_sheet.register
+def _surrogate(surrogate: Surrogate) -> Sheet:
+    image, r2 = _print(surrogate), surrogate.fidelity.r2
+    own = _rgb(image, surrogate.instance)
+    fitted = "Fitted" if surrogate.converged else "NOT CONVERGED: fitted"
+    fitted += f" on {surrogate.draws:,} {surrogate.distribution}"
+    fitted += "" if np.isnan(r2) else f"; R² {r2:.2f}"
+    # The terms of a user's transform have no place in the image.
+    maps = [] if surrogate.settings.transform else [_weights(surrogate, own)]
+    return Sheet(
+        f"{heading(surrogate).removesuffix(':')}\n{fitted}",
+        [Panel(own, "Image"), *maps],
+        [
+            _row(image, surrogate.favourable_records, "Favourable: the highest scores"),
+            _row(image, surrogate.unfavourable_records, "Unfavourable: the lowest scores"),
+        ],
+    )
+
+
+def _weights(surrogate: Surrogate, own: np.ndarray) -> Panel:
+    schema = surrogate.schema
+    assert isinstance(schema, ImageSchema)
+    weights = schema.weight_map(np.array(surrogate.fit.weights))
+    panel = Panel(own, "Lighter raises it in blue, lowers it in red", weights, scale=True)
+    if isinstance(schema, SegmentSchema):
+        panel.caption = "Blue segments raise it, red ones lower it"
+        panel.outlined = _segments(
+            surrogate, schema.ids if len(schema.ids) <= MOST_NUMBERED else ()
+        )
+    if not isinstance(surrogate.fit, LinearFit):
+        panel.caption = "Importance"
+    return panel
+
+
+@_sheet.register
 def _counterfactuals(result: Counterfactuals) -> Sheet:
     image, shown = _print(result), result.found[:COLUMNS]
     own = _rgb(image, result.instance)
     found = [_rgb(image, one.record) for one in shown]
     captions = [textwrap.shorten(one.prediction_name, 16, placeholder="…") for one in shown]
-    changes = [Panel(own, signed=(rgb - own).mean(axis=2), opacity=0.85) for rgb in found]
+    changes = [Panel(own, signed=(rgb - own).mean(axis=2)) for rgb in found]
     if changes:
         changes[0].caption = "Changes: blue is lighter, and red darker"
     return Sheet(
         f"{result.premise()}\n{result.verdict().removesuffix(':')}",
-        [Panel(own, "Image"), *(Panel(rgb, "Smallest change") for rgb in found[:1])],
+        [Panel(own, "Image"), *(Panel(rgb, "Smallest change found") for rgb in found[:1])],
         [[Panel(rgb, f"→ {caption}") for rgb, caption in zip(found, captions)], changes],
     )
 
@@ -155,15 +194,27 @@ def _draw(panel: Panel, ax: Any) -> None:
     if panel.signed is None:
         ax.imshow(panel.rgb)
     else:
-        ax.imshow(panel.rgb.mean(axis=2), cmap="gray", vmin=0, vmax=1)
-        limit = abs(panel.signed).max() or 1
-        ax.imshow(panel.signed, cmap=SIGNED, vmin=-limit, vmax=limit, alpha=panel.opacity)
+        _draw_signed(panel, panel.signed, ax)
+    style: Any = OUTLINE if panel.signed is None else FINE_OUTLINE
     for segment, inside in panel.outlined.items():
-        ax.add_collection(LineCollection(_edges(inside), colors=OUTLINE, lw=1), autolim=False)
+        ax.add_collection(LineCollection(_edges(inside), **style), autolim=False)
         if len(panel.outlined) <= MOST_NUMBERED and inside.any():
             halo = withStroke(linewidth=2, foreground="black")
             text = ax.text(*_middle(inside), segment, color="white", ha="center", va="center")
-            text.set_path_effects([halo])
+            text.set(path_effects=[halo], fontsize="small")
+
+
+def _draw_signed(panel: Panel, values: np.ndarray, ax: Any) -> None:
+    """Colours centred on zero, with the image faintly through them."""
+    limit = abs(values).max() or 1
+    drawn = ax.imshow(values, cmap=SIGNED, vmin=-limit, vmax=limit)
+    grey = panel.rgb.mean(axis=2)
+    # Ink is whatever differs from the ground, be that black or white.
+    ink = abs(grey - np.median(grey)) if not panel.outlined else 1 - grey
+    ax.imshow(np.dstack([np.zeros_like(panel.rgb), (0.45 if panel.outlined else 0.15) * ink]))
+    if panel.scale:
+        bar = ax.figure.colorbar(drawn, cax=ax.inset_axes((1.02, 0, 0.035, 1)), format="%.2g")
+        bar.ax.tick_params(labelsize="x-small")
 
 
 def _edges(inside: np.ndarray) -> Any:
