@@ -7,31 +7,17 @@ operation rates every plan that differs from the current one in a single unit.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from limpet.anchors.guide import Guide
+from limpet.anchors.plan import Part, Plan, distinct, worth
 from limpet.anchors.space import Levels, Space
-from limpet.schema import Rule
 
-import os
-E = lambda k, v: float(os.environ.get(k, v))
-CONDITION_COST = E("KAPPA", 0.15)
-"""What a condition must be worth, in log coverage. People have to read it."""
 STAND_INS = 16
-SWINGS = int(E("SWINGS", 1))
-PICK = np.random.default_rng(0).integers(STAND_INS, size=(64, 4096), dtype=np.uint8)
-
-
-@dataclass(frozen=True)
-class Plan:
-    rule: Rule
-    """Weightiest condition first."""
-    risk: float
-    """The share of draws that the guide expects to fail."""
-    worth: float
-    """Log coverage, less the cost of the conditions."""
+SWINGS = ((0.05, 4.0), (0.3, 1.8))
+"""Greedy moves get stuck, so the plan swings from well under the aim to well over it."""
+MOST_MOVES = 60
 
 
 class Planner:
@@ -67,53 +53,43 @@ class Planner:
 
     def plans(self, risks: Sequence[float]) -> list[Plan]:
         """For each risk, the worthiest plan within it, or else the safest there is."""
-        plan = self.unrestricted
-        for _ in range(SWINGS):
-            plan = self._tighten(plan, min(risks) * 0.9)
-            plan = self._loosen(plan, max(risks) * 1.2)
-        self._tighten(plan, risks[len(risks) // 2])
-        bases, risk, worth = (np.array(part) for part in zip(*self._rated.values()))
-        allowed = worth > -np.inf
-        safest = np.where(allowed, risk, np.inf).min()
-        chosen = []
-        for limit in risks:
-            limit = max(limit, safest * 1.05)
-            base, option = divmod(int(np.where(risk <= limit, worth, -np.inf).argmax()), len(self.owner))
-            chosen.append(self._moved(bases[base], option))
-        return [self._written(plan) for plan in {plan.tobytes(): plan for plan in chosen}.values()]
-
-    def pruned(self, plan: Plan, most_risk: float) -> list[Plan]:
-        """The plan less one condition, wherever the guide is unsure that it is needed."""
-        return [p for p in self._without[plan.rule] if p.risk <= most_risk]
+        plan, aim = self.unrestricted, risks[len(risks) // 2]
+        self._tighten(plan, aim)
+        for low, high in SWINGS:
+            plan = self._loosen(self._tighten(plan, low * aim), high * aim)
+        self._tighten(plan, aim)
+        bases, risk, merit = (np.array(part) for part in zip(*self._rated.values()))
+        safest = np.where(merit > -np.inf, risk, np.inf).min() * 1.05 + 1e-6
+        chosen = [np.where(risk <= max(most, safest), merit, -np.inf).argmax() for most in risks]
+        moves = (divmod(int(index), len(self.owner)) for index in dict.fromkeys(chosen))
+        return distinct(self._written(self._moved(bases[base], option)) for base, option in moves)
 
     def _tighten(self, plan: np.ndarray, aim: float) -> np.ndarray:
         """Take the moves that cut the most risk for their cost, until `aim` is met."""
-        while True:
-            risk, worth = self._rate(plan)
-            now = plan[0]
-            if risk[now] <= aim:
-                return plan
+        for _ in range(MOST_MOVES):
+            (risk, merit), now = self._rate(plan), plan[0]
             odds = _log_odds(np.maximum(risk, aim))
-            gain, gap = odds[now] - odds, odds[now] - _log_odds(aim)
-            gain[worth == -np.inf] = 0
-            if gain.max() < min(0.02, gap):
-                return plan
+            gain = np.where(merit > -np.inf, odds[now] - odds, 0)
+            gap, most = odds[now] - _log_odds(aim), gain.max()
+            if risk[now] <= aim or most < min(0.02, gap):
+                break
             # Small steps would be as good, and many more.
-            bold = gain >= min(gain.max() * 0.999, max(E("STEP", 0.3), gap * E("FRAC", 0.15)))
-            value = np.where(bold, gain / (np.maximum(worth[now] - worth, 0) + 0.01), -1)
+            bold = gain >= min(most, max(0.3, 0.15 * gap))
+            value = np.where(bold, gain / (np.maximum(merit[now] - merit, 0) + 0.01), -1)
             plan = self._moved(plan, int(value.argmax()))
+        return plan
 
     def _loosen(self, plan: np.ndarray, limit: float) -> np.ndarray:
         """Take the moves that win the most for their risk, while it stays within `limit`."""
-        while True:
-            risk, worth = self._rate(plan)
-            now = plan[0]
-            gain = np.where(risk <= max(limit, risk[now]), worth - worth[now], 0)
+        for _ in range(MOST_MOVES):
+            (risk, merit), now = self._rate(plan), plan[0]
+            gain = np.where(risk <= max(limit, risk[now]), merit - merit[now], 0)
             if gain.max() < 0.04:
-                return plan
-            harm = np.maximum(_log_odds(risk) - _log_odds(risk[now]), 0)
-            value = np.where(gain >= 0.04, gain / (harm + 0.05), -1)
+                break
+            odds = _log_odds(risk)
+            value = np.where(gain >= 0.04, gain / (np.maximum(odds - odds[now], 0) + 0.05), -1)
             plan = self._moved(plan, int(value.argmax()))
+        return plan
 
     def _moved(self, plan: np.ndarray, option: int) -> np.ndarray:
         plan = plan.copy()
@@ -127,13 +103,12 @@ class Planner:
             replaced = plan[self.owner]
             others = _all_but_one(self.bits[plan])
             covered = np.bitwise_count(self.bits & others[self.owner]).sum(axis=1)
-            # Where hardly a row is covered, the product of the shares still tells plans apart.
             apart = np.exp(self.log_mass + (self.log_mass[plan].sum() - self.log_mass[replaced]))
             length = self.restricts + (self.restricts[plan].sum() - self.restricts[replaced])
-            worth = np.log(covered / self.population + 0.03 * apart + 1e-300) - CONDITION_COST * length
-            worth[length > self.longest] = -np.inf
+            merit = worth(covered / self.population, apart, length, self.space.forces)
+            merit[length > self.longest] = -np.inf
             risk = self._forced_risk(plan) if self.space.forces else self._selected_risk(others, covered)
-            self._rated[name] = plan, risk, worth
+            self._rated[name] = plan, risk, merit
         return self._rated[name][1:]
 
     def _forced_risk(self, plan: np.ndarray) -> np.ndarray:
@@ -145,7 +120,7 @@ class Planner:
     def _selected_risk(self, others: np.ndarray, covered: np.ndarray) -> np.ndarray:
         rest = np.unpackbits(others.view(np.uint8), axis=1, count=self.population)
         failing = np.einsum("or,or->o", self.inside, (rest * self.row_risk)[self.owner])
-        return np.asarray((failing + E("PRI", 0.5)) / (covered + 2 * E("PRI", 0.5)))
+        return np.asarray((failing + 0.3) / (covered + 0.6))
 
     def _stand_ins(self, terms: np.ndarray, reach: np.ndarray, rows: int) -> np.ndarray:
         """For each option and row, the term of a value drawn to replace one that breaks it."""
@@ -158,18 +133,12 @@ class Planner:
         return table.take(picks[self.owner] + STAND_INS * np.arange(len(table))[:, None])
 
     def _written(self, plan: np.ndarray) -> Plan:
-        risk, worth = self._rate(plan)
+        risk, _ = self._rate(plan)
         lanes = np.flatnonzero(self.restricts[plan])
         lanes = lanes[np.argsort(-risk[self.unrestricted[lanes]], kind="stable")]
-        rule = tuple(
-            self.space.condition(int(self.guide.units[lane]), self.rank[lane] < self.depth[plan[lane]])
-            for lane in lanes
-        )
-        self.__dict__.setdefault("_without", {})[rule] = [
-            Plan(rule[:i] + rule[i + 1 :], float(risk[option]), float(worth[option]))
-            for i, option in enumerate(self.unrestricted[lanes])
-        ]
-        return Plan(rule, float(risk[plan[0]]), float(worth[plan[0]]))
+        allowed = self.rank < self.depth[plan, None]
+        parts = (Part.allowing(self.space, self.guide.units[lane], allowed[lane]) for lane in lanes)
+        return Plan(tuple(parts), float(risk[plan[0]]))
 
 
 def _ranks(guide: Guide, levels: Levels) -> tuple[np.ndarray, np.ndarray]:
@@ -196,7 +165,7 @@ def _options(key: np.ndarray, mass: np.ndarray) -> tuple[np.ndarray, np.ndarray,
     mean = (key * mass).cumsum(axis=1) / reach
     # Stop only before a level that is in the data and less safe than those before it.
     useful = np.ones(key.shape, dtype=bool)
-    useful[:, :-1] = (mass[:, 1:] > 0) & (key[:, 1:] < mean[:, :-1]) & (mean[:, :-1] > mean[:, -1:] + E("USE", 0.05))
+    useful[:, :-1] = (mass[:, 1:] > 0) & (key[:, 1:] < mean[:, :-1]) & (mean[:, :-1] > mean[:, -1:] + 0.03)
     owner, last = np.nonzero(useful)
     return owner, last + 1, np.flatnonzero(last == key.shape[1] - 1)
 

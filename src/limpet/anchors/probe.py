@@ -1,5 +1,6 @@
 """A search's view of the model: it tries samples, and remembers. None of it is proof."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -114,7 +115,9 @@ class Probe:
 
         def merit(rule: Rule) -> float:
             tally = self.tally(rule)
-            return (tally.agreed + 1) / (tally.draws + 2) - 0.003 * len(rule)
+            precision = (tally.agreed + 1) / (tally.draws + 2)
+            doubt = math.sqrt(precision * (1 - precision) / (tally.draws + 2))
+            return precision - doubt - 0.004 * len(rule)
 
         rules = dict.fromkeys(trial.rule for trial in self.trials if trial.rule is not None)
         return max(rules, key=merit, default=())

@@ -1,0 +1,65 @@
+"""A rule as the planned search handles it."""
+
+import math
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from limpet.anchors.space import Space
+from limpet.schema import Condition, Rule
+
+
+def worth(coverage: np.ndarray, apart: np.ndarray, length: np.ndarray, forces: bool) -> np.ndarray:
+    """Log coverage, less a price on each condition, since people have to read it.
+
+    Where hardly a row is covered, the coverage that the conditions would have if they were
+    independent (`apart`) still tells rules apart. Those who choose rules on realistic rows do
+    so to get short ones, so there a condition costs more.
+    """
+    return np.asarray(np.log(coverage + 0.03 * apart + 1e-300) - (0.13 if forces else KAPPA) * length)
+
+
+import os
+KAPPA = float(os.environ.get("KAPPA", 0.35))
+
+
+@dataclass(frozen=True)
+class Part:
+    unit: int
+    condition: Condition
+    share: float
+    """Of free draws, how many meet the condition."""
+
+    @classmethod
+    def allowing(cls, space: Space, unit: int, allowed: np.ndarray) -> "Part":
+        share = float(space.levels.mass[unit] @ allowed) + 1e-6
+        return cls(int(unit), space.condition(int(unit), allowed), share)
+
+
+@dataclass(frozen=True)
+class Plan:
+    parts: tuple[Part, ...]
+    """Weightiest first."""
+    risk: float | None = None
+    """The share of draws that the guide expects to fail, if it was asked."""
+
+    @cached_property
+    def rule(self) -> Rule:
+        return tuple(part.condition for part in self.parts)
+
+    @property
+    def apart(self) -> float:
+        return math.prod(part.share for part in self.parts)
+
+    def without(self, units: Container[int]) -> "Plan":
+        return Plan(tuple(part for part in self.parts if part.unit not in units))
+
+
+def distinct(plans: Iterable[Plan]) -> list[Plan]:
+    """The first plan for each rule."""
+    first: dict[frozenset[Condition], Plan] = {}
+    for plan in plans:
+        first.setdefault(frozenset(plan.rule), plan)
+    return list(first.values())
