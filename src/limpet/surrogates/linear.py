@@ -41,7 +41,7 @@ class Linear(LocalModel):
         value = evidence.level - float(evidence.centre @ slopes)
         return LinearFit(floats(slopes * evidence.sizes), floats(slopes), floats(errors), value)
 
-    def fit_few(self, evidence: Evidence, most: int) -> LinearFit:
+    def fit_few(self, evidence: Evidence, most: int) -> Fit:
         chosen = _forward(evidence, most)
         fit = self.fit(evidence.only(chosen))
         errors = np.zeros(len(evidence.origin))
@@ -72,22 +72,25 @@ def _ridge(
     rows, scores = len(evidence), (evidence.scores - evidence.level) / evidence.variation
     power, axes = _principal_axes(evidence, varied, ruler)
     along = (scores @ evidence.offsets)[varied] / ruler @ axes
-    # The penalty under which these scores are most likely.
+    penalty, noise = _likeliest_penalty(rows, power, along)
+    shares, damped = axes**2, power + penalty
+    # Where terms move together, what tells them apart is thin. A slope across it reaches far
+    # beyond the neighbours, so it is trusted only as far as the model is linear.
+    independent = rows * (evidence.spread[varied] / ruler) ** 2 @ shares
+    effects = along / np.maximum(damped, noise * independent)
+    doubt = noise / damped + (along / damped - effects) ** 2
+    prior, unseen = noise / penalty, np.maximum(1 - shares.sum(axis=1), 0)
+    errors, unit = np.sqrt(shares @ doubt + prior * unseen), evidence.variation
+    return axes @ effects * unit, errors * unit, prior**0.5 * unit
+
+
+def _likeliest_penalty(rows: int, power: np.ndarray, along: np.ndarray) -> tuple[float, float]:
+    """The penalty under which the scores are most likely, and the share of them that is noise."""
     penalties = rows * PENALTIES
     damped = power + penalties
     misfit = np.maximum(rows - (along**2 / damped).sum(axis=1), rows * 1e-12)
     best = ((rows - 1) * np.log(misfit) + np.log(damped / penalties).sum(axis=1)).argmin()
-    if evidence.one_scale:
-        # Faint patterns of pixels can mimic a model's curvature, which turns the map to speckle.
-        # So the further the model is from linear, the more the fit keeps to strong patterns.
-        least = 0.02 * power.sum() * (misfit[best] / rows) ** 0.5
-        best = max(best, abs(np.log(penalties / least)).argmin())
-    noise, shares = misfit[best] / (rows - 1), axes**2
-    prior = noise / penalties[best, 0]
-    unseen = np.maximum(1 - shares.sum(axis=1), 0)
-    variance = shares @ (noise / damped[best]) + prior * unseen
-    unit = evidence.variation
-    return axes @ (along / damped[best]) * unit, np.sqrt(variance) * unit, prior**0.5 * unit
+    return float(penalties[best, 0]), float(misfit[best]) / (rows - 1)
 
 
 def _principal_axes(

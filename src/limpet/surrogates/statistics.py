@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from limpet.model.requests import Samples
-from limpet.surrogates.evidence import Evidence, floats
+from limpet.surrogates.evidence import Evidence, Fit, LocalModel, floats
 from limpet.surrogates.linear import Linear, LinearFit
 from limpet.surrogates.neighbourhood import Neighbourhood
 
@@ -39,9 +39,12 @@ class Statistics(Linear):
         value = evidence.own_score
         return StatisticsFit(weights, slopes, errors, value, means, medians, deviations, counted)
 
-    def fit_few(self, evidence: Evidence, most: int) -> StatisticsFit:
-        weights = np.abs(self.fit(evidence).weights)
-        return self.fit(evidence.only(np.argsort(-weights, kind="stable")[:most]))
+    def change(self, before: Fit, after: Fit, evidence: Evidence) -> float:
+        waiting = len(evidence) < len(evidence.origin)  # some terms have not had their turn
+        return np.inf if waiting else super().change(before, after, evidence)
+
+    def fit_few(self, evidence: Evidence, most: int) -> Fit:
+        return LocalModel.fit_few(self, evidence, most)
 
 
 def _summarise(evidence: Evidence, term: int, terms: int) -> tuple[float, ...]:

@@ -6,7 +6,7 @@ from limpet.errors import InputError
 from limpet.model.requests import Samples
 from limpet.tabular.jitter import Jitter
 
-NEIGHBOURS = 24
+NEIGHBOURS = 28
 """When no radius is given. In a large table they stand for the nearest √rows, or the
 neighbourhood would shrink until a tree model is flat on it."""
 MOST_WITHIN_RADIUS = 384

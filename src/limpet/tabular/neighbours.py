@@ -12,9 +12,9 @@ from limpet.tabular.jitter import Jitter
 from limpet.tabular.nearness import Nearness
 from limpet.tabular.table import Row, Table, TableSource
 
-NEIGHBOURS_PER_OWN = 3
-"""A quarter of the kernels sit on the instance itself, which may lie apart from the data."""
-BANDWIDTH = 0.45
+NEIGHBOURS_PER_OWN = 7
+"""One kernel in eight sits on the instance itself, which may lie apart from the data."""
+BANDWIDTH = 0.4
 """The kernels' width, as a share of the neighbours' typical distance along one axis."""
 CHANGE_SHARE = 0.15
 """How often a category is drawn anew, and at least how often a whole number moves."""
