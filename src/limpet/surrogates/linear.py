@@ -80,8 +80,21 @@ def _ridge(
     effects = along / np.maximum(damped, noise * independent)
     doubt = noise / damped + (along / damped - effects) ** 2
     prior, unseen = noise / penalty, np.maximum(1 - shares.sum(axis=1), 0)
-    errors, unit = np.sqrt(shares @ doubt + prior * unseen), evidence.variation
-    return axes @ effects * unit, errors * unit, prior**0.5 * unit
+    variance, found, unit = shares @ doubt + prior * unseen, axes @ effects, evidence.variation
+    if evidence.families.any():
+        slopes = np.zeros(len(evidence.origin))
+        slopes[varied] = found / ruler
+        pulls = _family_pulls(evidence, scores, slopes)[:, varied] / ruler
+        variance = np.maximum(variance, (((pulls @ axes / damped) @ axes.T) ** 2).sum(axis=0))
+    return found * unit, np.sqrt(variance) * unit, prior**0.5 * unit
+
+
+def _family_pulls(evidence: Evidence, scores: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    """How the misses of each family pull on each slope, for cluster-robust standard errors."""
+    misses = np.zeros((evidence.families.max() + 1, len(scores)))
+    fitted = evidence.offsets @ slopes - evidence.centre @ slopes
+    misses[evidence.families, np.arange(len(scores))] = scores - fitted
+    return np.asarray(misses @ evidence.offsets - misses.sum(axis=1)[:, None] * evidence.centre)
 
 
 def _likeliest_penalty(rows: int, power: np.ndarray, along: np.ndarray) -> tuple[float, float]:
