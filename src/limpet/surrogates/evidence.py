@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +15,21 @@ ROUNDING = 1e-12
 """Differences below this share of a number's size are noise in its last bits."""
 
 
+class Scored(NamedTuple):
+    """Neighbours. Terms are held as offsets from the instance's, to keep their digits."""
+
+    offsets: np.ndarray
+    scores: np.ndarray
+    families: np.ndarray
+    """See `Neighbourhood.families`; all 0 if there are none."""
+
+    def part(self, start: int, stop: int | None = None) -> "Scored":
+        return Scored(*(array[start:stop] for array in self))
+
+
 @dataclass(frozen=True)
 class Evidence:
-    """Scored neighbours. Terms are held as offsets from the instance's, to keep their digits."""
+    """The instance, and the neighbours scored so far."""
 
     origin: np.ndarray
     """The instance's own terms."""
@@ -25,17 +38,19 @@ class Evidence:
     one_scale: bool
     offsets: np.ndarray
     scores: np.ndarray
+    families: np.ndarray
     earlier: tuple[int, np.ndarray] | None = None
     """How many rows have been multiplied out already, and their `products`."""
 
     def __len__(self) -> int:
         return len(self.scores)
 
-    def extended(self, offsets: np.ndarray, scores: np.ndarray) -> "Evidence":
+    def extended(self, batch: Scored) -> "Evidence":
         return replace(
             self,
-            offsets=np.concatenate([self.offsets, offsets]),
-            scores=np.concatenate([self.scores, scores]),
+            offsets=np.concatenate([self.offsets, batch.offsets]),
+            scores=np.concatenate([self.scores, batch.scores]),
+            families=np.concatenate([self.families, batch.families]),
             earlier=(len(self), self.products) if "products" in vars(self) else None,
         )
 

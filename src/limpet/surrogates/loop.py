@@ -11,7 +11,14 @@ from limpet.model.requests import Allowance, Asking, Exhausted, Request, Samples
 from limpet.model.targets import Target
 from limpet.schema import Settings
 from limpet.surrogates import remarks
-from limpet.surrogates.evidence import Evidence, Fit, LocalModel, floats, root_mean_square
+from limpet.surrogates.evidence import (
+    Evidence,
+    Fit,
+    LocalModel,
+    Scored,
+    floats,
+    root_mean_square,
+)
 from limpet.surrogates.neighbourhood import Neighbourhood
 from limpet.surrogates.result import Fidelity, Surrogate, SurrogateSettings
 from limpet.surrogates.score import Score, choose_score
@@ -39,6 +46,11 @@ class Survey:
 
     score: Score
     evidence: Evidence
+    decision: Any
+    undecided: bool
+    """Whether time ran out before the model's own decision was asked for."""
+    plain: bool
+    """Whether the local model learns from plain neighbours."""
 
     def __init__(
         self,
@@ -56,37 +68,39 @@ class Survey:
     def run(self) -> Asking[Surrogate]:
         held_out, second = yield from self._open()
         fit, converged = self._fit(), False
-        batch: tuple[np.ndarray, np.ndarray] | None = second
-        while batch is not None and len(batch[1]):
+        batch: Scored | None = second
+        while batch is not None and len(batch.scores):
             before, error = fit, self._error(fit)
-            self.evidence = self.evidence.extended(*batch)
+            self.evidence = self.evidence.extended(batch)
             fit = self._fit()
             converged = self._settled(before, error, fit)
             batch = None if converged else (yield from self._mini_batch())
-        return self._result(fit, converged, *held_out)
+        return self._result(fit, converged, held_out)
 
-    def _open(self) -> Asking[tuple[Any, Any]]:
+    def _open(self) -> Asking[tuple[Scored, Scored]]:
         """Score the instance, the held-out draws and two mini-batches, all in one request. The
-        first mini-batch becomes the evidence; the others come back as (offsets, scores)."""
+        first mini-batch becomes the evidence, and the other two are returned."""
         apart = self.allowance.passes["both"] > 1  # the decision needs a call of its own
         if self.allowance.rows < 1 + apart:
             raise InputError("budget must be at least 2: this model scores and decides apart.")
         held_out, count = self._plan(self._room() - 1 - apart)
-        samples = np.concatenate([self.near.instance, *self._draw(0, count, held_out)])
+        tests, draws, families = self._draw(0, count, held_out)
+        samples = np.concatenate([self.near.instance, tests, draws])
         outputs = yield from self._first_outputs(samples, apart)
         self.score = choose_score(outputs[:1], self.decision, self.recipe.label, self.recipe.target)
         samples, scores = samples[: len(outputs)], self.score.of(outputs)
         self.scored.append((samples[1:], scores[1:]))
         terms = self.terms.of(samples)
         origin = np.where(np.isfinite(terms[0]), terms[0], 0.0)
-        offsets = offsets_from(origin, terms)
+        families = np.concatenate([np.zeros(1 + held_out, dtype=int), families])[: len(samples)]
+        scored = Scored(offsets_from(origin, terms), scores, families)
         if self.out_of_time and self.plain:  # any of the draws that were scored can be held out
             held_out = self._plan(len(samples) - 1)[0]
         start = min(1 + held_out, len(samples))
         half = start + (len(samples) - start + 2) // 4 * 2
-        facts = origin, float(scores[0]), self.terms.binary, self.terms.one_scale
-        self.evidence = Evidence(*facts, offsets[start:half], scores[start:half])
-        return (offsets[1:start], scores[1:start]), (offsets[half:], scores[half:])
+        own = origin, float(scores[0]), self.terms.binary, self.terms.one_scale
+        self.evidence = Evidence(*own, *scored.part(start, half))
+        return scored.part(1, start), scored.part(half)
 
     def _first_outputs(self, samples: Samples, apart: bool) -> Asking[Outputs]:
         """The outputs for as many samples as there is time for, from the instance on."""
@@ -114,25 +128,27 @@ class Survey:
     def _room(self) -> int:
         return self.allowance.rows - self.unspendable
 
-    def _draw(self, start: int, count: int, held_out: int = 0) -> list[Samples]:
-        """Draws to hold out, which are always plain neighbours, and then draws to fit."""
+    def _draw(self, start: int, count: int, held_out: int) -> tuple[Samples, Samples, np.ndarray]:
+        """Draws to hold out, which are always plain neighbours; draws to fit; their families."""
         own = self.recipe.local_model.draw(self.near, start, count, self.rng) if count else None
         self.plain = own is None
-        plain = held_out + count * self.plain
+        plain, families = held_out + count * self.plain, np.zeros(count, dtype=int)
         drawn = self.near.draw(plain, self.rng) if plain else self.near.instance[:0]
         if own is not None:
-            return [drawn, own]
+            return drawn, own, families
+        if self.near.families is not None:
+            families = self.near.families[:count]
         # The fit gets the leading draws, which a neighbourhood may have spread evenly.
-        return [drawn[count:], drawn[:count]]
+        return drawn[count:], drawn[:count], families
 
-    def _mini_batch(self) -> Asking[tuple[np.ndarray, np.ndarray] | None]:
-        """The offsets and scores of more draws. Where calls cost more than rows, they double."""
+    def _mini_batch(self) -> Asking[Scored | None]:
+        """More draws, if there is room. Where calls cost more than rows, they double."""
         seen, size = len(self.evidence), self.near.mini_batch
         count = min(max(size, seen // 4 if self.near.dear else seen), self._room()) // 2 * 2
         # A handful of rows would change nothing, which would pass for convergence.
         if self.out_of_time or count < max(2, min(size, seen) // 4):
             return None
-        _, samples = self._draw(seen, count)
+        _, samples, families = self._draw(seen, count, 0)
         try:
             scores = self.score.of((yield from ask(self.near, samples, "scores")))
         except Exhausted as stop:
@@ -141,7 +157,8 @@ class Survey:
                 return None
             samples, scores = samples[: len(stop.outputs)], self.score.of(stop.outputs)
         self.scored.append((samples, scores))
-        return offsets_from(self.evidence.origin, self.terms.of(samples)), scores
+        offsets = offsets_from(self.evidence.origin, self.terms.of(samples))
+        return Scored(offsets, scores, families[: len(scores)])
 
     def _fit(self) -> Fit:
         model, most = self.recipe.local_model, self.recipe.settings.max_features
@@ -161,9 +178,8 @@ class Survey:
             return False
         return abs(self._error(fit) - error) <= tolerance * (evidence.variation or np.inf)
 
-    def _result(
-        self, fit: Fit, converged: bool, offsets: np.ndarray, scores: np.ndarray
-    ) -> Surrogate:
+    def _result(self, fit: Fit, converged: bool, held_out: Scored) -> Surrogate:
+        offsets, scores, _ = held_out
         near, evidence, recipe = self.near, self.evidence, self.recipe
         local_value = float(fit.predict(np.zeros((1, len(evidence.origin))))[0])
         gap = abs(local_value - evidence.own_score)

@@ -27,6 +27,9 @@ class Neighbourhood(Source):
     """The loop stops once a mini-batch changes weights and error by less than this share."""
     one_scale: bool = False
     """Whether all terms share a unit, as pixels do. One that hardly varies then hardly counts."""
+    families: np.ndarray | None = None
+    """For each sample of the last `draw`, the real input that it grew from, counted from 0. What
+    a few such inputs share by chance is then counted in the standard errors."""
 
     @abstractmethod
     def draw(self, count: int, rng: np.random.Generator) -> Samples:

@@ -90,9 +90,10 @@ def _copy(
     below = terms[rows, term] <= tree.threshold[index]
     column = evidence.offsets[rows, term] + evidence.origin[term]
     low, high = column[below].max(), column[~below].min()
-    whole = (column % 1 == 0).all()
-    margin = 0 if whole else (high - low) * 1e-6
+    margin = (high - low) * 1e-6
     cut = float(roundest(low + margin, high - margin))
+    if (column % 1 == 0).all():
+        cut = float(np.floor(cut))
     sides = [(tree.children_left[index], rows[below]), (tree.children_right[index], rows[~below])]
     children = tuple(_copy(tree, child, terms, evidence, part) for child, part in sides)
     return TreeNode(value, share, term, cut, children)

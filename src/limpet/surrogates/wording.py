@@ -12,6 +12,8 @@ from limpet.surrogates.statistics import StatisticsFit
 from limpet.surrogates.tree import Path, TreeFit
 
 MOST_SHOWN = 10
+NEGLIGIBLE = 1e-6
+"""The share of the largest weight below which a weight is only rounding error."""
 
 
 def lines(surrogate: Surrogate) -> list[str]:
@@ -30,7 +32,8 @@ def heading(surrogate: Surrogate) -> str:
 def ranked(surrogate: Surrogate) -> list[int]:
     """The terms that have any weight, the weightiest first."""
     sizes = np.abs(surrogate.fit.weights)
-    return [int(term) for term in np.argsort(-sizes, kind="stable") if sizes[term]]
+    order = np.argsort(-sizes, kind="stable")
+    return [int(term) for term in order[sizes[order] > NEGLIGIBLE * sizes.max()]]
 
 
 def table(surrogate: Surrogate) -> list[str]:
@@ -48,7 +51,8 @@ def _cells(surrogate: Surrogate, term: int) -> list[str]:
     caption = caption if len(caption) <= 60 else f"{caption[:59]}…"
     if not isinstance(fit, LinearFit):
         return [caption, figure(fit.weights[term])]
-    error = f"± {figure(fit.errors[term], 2)}" if math.isfinite(fit.errors[term]) else ""
+    doubt = fit.errors[term] if fit.errors[term] > NEGLIGIBLE * abs(fit.weights[term]) else 0
+    error = f"± {figure(doubt, 2)}" if math.isfinite(fit.errors[term]) else ""
     slope = "" if surrogate.binary[term] else f"{figure(fit.slopes[term], sign='+')} per unit"
     cells = [caption, figure(fit.weights[term], sign="+"), error, slope]
     if isinstance(fit, StatisticsFit):
@@ -101,7 +105,7 @@ def condition(surrogate: Surrogate, term: int, low: float, high: float) -> str:
     """low < term ≤ high."""
     name, own_terms = surrogate.names[term], surrogate.settings.transform is None
     if surrogate.binary[term] and own_terms:
-        return surrogate.caption(term) if high == math.inf else f"NOT {surrogate.caption(term)}"
+        return surrogate.caption(term) if high == math.inf else f"NOT ({surrogate.caption(term)})"
 
     def show(value: float) -> str:
         return surrogate.schema.show_term(term, value) if own_terms else show_number(value)

@@ -70,7 +70,7 @@ class RowNeighbourhood(TableSource, Neighbourhood):
 class KernelNeighbourhood(RowNeighbourhood):
     """A kernel density on the instance and the rows near it."""
 
-    distribution = "rows near this one and the data"
+    distribution = "realistic rows near this one"
 
     def __init__(
         self, nearness: Nearness, row: Row, radius: float | None, bandwidth: float | None
@@ -99,6 +99,7 @@ class KernelNeighbourhood(RowNeighbourhood):
     def rough(self, count: int, rng: np.random.Generator) -> tuple[Samples, np.ndarray]:
         size = len(self.own) if self.axes is None else self.axes.shape[1]
         chosen, noise = kernel_draws(HOLLOW, count, size, self.centres.shape[1], rng)
+        self.families = chosen
         samples = self.varied(self.centres.take(chosen, axis=1).T, self.share, rng)
         noise *= self.widths
         if self.axes is not None:

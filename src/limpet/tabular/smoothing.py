@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from limpet.anchors.space import Space
 from limpet.domain import Generator
 from limpet.errors import InputError
 from limpet.manifold.pca import principal_axes
 from limpet.surrogates.neighbourhood import Neighbourhood
 from limpet.tabular.jitter import Jitter
+from limpet.tabular.kernel_space import KernelSpace
 from limpet.tabular.nearness import Nearness
 from limpet.tabular.neighbours import GaussianNeighbourhood, KernelNeighbourhood
 from limpet.tabular.table import Row
@@ -19,7 +21,8 @@ from limpet.tabular.table import Row
 @dataclass(frozen=True)
 class KDE(Generator):
     """Real rows with a little noise, kept valid by `limpet.tabular.jitter.Jitter`. The default for
-    surrogates, which take the rows within `radius` standard deviations of the instance.
+    surrogates, which take the rows within `radius` standard deviations of the instance. Anchors
+    take the rows that meet the rule, and come out shorter than with `Resample`.
 
     Args:
         bandwidth: The noise, in standard deviations of each column. By default it follows the
@@ -32,6 +35,9 @@ class KDE(Generator):
 
     def __post_init__(self) -> None:
         _check_bandwidth(self.bandwidth)
+
+    def space(self, domain: Any, instance: Row) -> Space:
+        return KernelSpace(domain.table, instance, domain.random_state, self.bandwidth)
 
     def neighbourhood(self, domain: Any, instance: Row, radius: float | None) -> Neighbourhood:
         table = domain.table
