@@ -73,6 +73,8 @@ def _ridge(
     power, axes = _principal_axes(evidence, varied, ruler)
     along = (scores @ evidence.offsets)[varied] / ruler @ axes
     penalty, noise = _likeliest_penalty(rows, power, along)
+    if evidence.one_scale:  # pixels have hundreds of faint patterns, which turn a map to speckle
+        penalty = max(penalty, 0.02 * power.sum() * noise**0.5)
     shares, damped = axes**2, power + penalty
     # Where terms move together, what tells them apart is thin. A slope across it reaches far
     # beyond the neighbours, so it is trusted only as far as the model is linear.
