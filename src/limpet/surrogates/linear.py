@@ -72,7 +72,7 @@ def _ridge(
     rows, scores = len(evidence), (evidence.scores - evidence.level) / evidence.variation
     power, axes = _principal_axes(evidence, varied, ruler)
     along = (scores @ evidence.offsets)[varied] / ruler @ axes
-    penalty, noise = _likeliest_penalty(rows, power, along)
+    penalty, noise = _choose_penalty(rows, power, along, evidence.one_scale)
     if evidence.one_scale:  # pixels have hundreds of faint patterns, which turn a map to speckle
         penalty = max(penalty, 0.02 * power.sum() * noise**0.5)
     shares, damped = axes**2, power + penalty
@@ -99,12 +99,19 @@ def _family_pulls(evidence: Evidence, scores: np.ndarray, slopes: np.ndarray) ->
     return np.asarray(misses @ evidence.offsets - misses.sum(axis=1)[:, None] * evidence.centre)
 
 
-def _likeliest_penalty(rows: int, power: np.ndarray, along: np.ndarray) -> tuple[float, float]:
+def _choose_penalty(
+    rows: int, power: np.ndarray, along: np.ndarray, one_scale: bool
+) -> tuple[float, float]:
     """The penalty under which the scores are most likely, and the share of them that is noise."""
     penalties = rows * PENALTIES
     damped = power + penalties
     misfit = np.maximum(rows - (along**2 / damped).sum(axis=1), rows * 1e-12)
     best = ((rows - 1) * np.log(misfit) + np.log(damped / penalties).sum(axis=1)).argmin()
+    if one_scale:
+        # Faint patterns of pixels can mimic a model's curvature, which turns the map to speckle.
+        # So the further the model is from linear, the more the fit keeps to strong patterns.
+        least = 0.02 * power.sum() * (misfit[best] / rows) ** 0.5
+        best = max(best, abs(np.log(penalties / least)).argmin())
     return float(penalties[best, 0]), float(misfit[best]) / (rows - 1)
 
 

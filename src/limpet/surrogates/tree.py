@@ -82,18 +82,23 @@ class Tree(LocalModel):
 def _copy(
     tree: Any, index: int, terms: np.ndarray, evidence: Evidence, rows: np.ndarray
 ) -> TreeNode:
-    """A node, cut at the roundest number that parts its rows in the same way."""
+    """A node, with a round cut. Its value and share are those of the rule as it is printed."""
     value, share = float(evidence.scores[rows].mean()), len(rows) / len(evidence)
     term = int(tree.feature[index])
     if term < 0:
         return TreeNode(value, share)
-    below = terms[rows, term] <= tree.threshold[index]
     column = evidence.offsets[rows, term] + evidence.origin[term]
-    low, high = column[below].max(), column[~below].min()
-    margin = (high - low) * 1e-6
-    cut = float(roundest(low + margin, high - margin))
-    if (column % 1 == 0).all():
-        cut = float(np.floor(cut))
+    cut = _round_cut(column, np.count_nonzero(terms[rows, term] <= tree.threshold[index]))
+    below = column <= cut
     sides = [(tree.children_left[index], rows[below]), (tree.children_right[index], rows[~below])]
     children = tuple(_copy(tree, child, terms, evidence, part) for child, part in sides)
     return TreeNode(value, share, term, cut, children)
+
+
+def _round_cut(column: np.ndarray, below: int) -> float:
+    """The roundest number with about `below` of the values under it."""
+    slack = min(len(column) // 200, below - 1, len(column) - below - 1)
+    low, high = np.sort(column)[[below - 1 - slack, below + slack]]
+    margin = (high - low) * 1e-6  # a value that lay on the cut could fall to either side
+    cut = float(roundest(low + margin, high - margin))
+    return float(np.floor(cut)) if (column % 1 == 0).all() else cut
