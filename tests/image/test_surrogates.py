@@ -46,6 +46,7 @@ def test_pixel_maps_point_the_way_to_each_of_the_top_classes(explainer, digits):
             step = surrogate.weights.unstack().to_numpy()
             step = 3 * step / abs(step).max()
             down, here, up = model(np.array([x - step, x, x + step]))[:, label]
+            assert surrogate.converged
             assert surrogate.label == label and down < here < up
             assert model(surrogate.unfavourable)[:, label].max() < here
             assert model(surrogate.favourable)[:, label].min() > here

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from limpet.image.balanced import balanced_masks
 from limpet.image.layout import Picture
 from limpet.image.schema import Segment, SegmentSchema, segment_of
 from limpet.image.source import ImageSource
@@ -99,14 +100,23 @@ class SegmentSpace(Hidden, MaskSpace):
 
 
 class SegmentNeighbourhood(Hidden, MaskNeighbourhood):
-    # A line misses much of what a network does with segments. Past this, more rows barely help.
-    tolerance = 0.2
+    # The first test compares a balanced set of masks with half of it, which is far less exact.
+    tolerance = 0.4
 
     def __init__(
         self, domain: "ImageDomain", picture: Picture, backdrops: Backdrops, radius: float | None
     ) -> None:
         self.divide(domain, picture, backdrops)
         MaskNeighbourhood.__init__(self, self.segments.ids, radius)
+        self.mini_batch = max(self.mini_batch, 128)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Samples:
+        """The largest balanced set comes last, because the first draws are held out."""
+        bits, units = count.bit_length() - 1, len(self.names)
+        if self.share != 0.5 or 2**bits < 2 * units:
+            return super().draw(count, rng)
+        balanced = self.change(balanced_masks(bits, units, rng), rng)
+        return np.concatenate([super().draw(count - len(balanced), rng), balanced])
 
     def notes(self) -> list[str]:
         return self.blind_spots() + self.on_reduction()
