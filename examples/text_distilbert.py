@@ -1,4 +1,4 @@
-"""What "not" does to DistilBERT's sentiment: Figure 1 of the Anchors paper. Needs the "hf" extra."""
+"""What "not" does to sentiment: Figure 1 of the Anchors paper. Needs the "hf" extra."""
 
 from transformers import pipeline
 

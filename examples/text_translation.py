@@ -3,6 +3,7 @@
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import limpet
+from limpet.generators import MaskedLM
 from limpet.targets import Contains
 
 tokenizer = AutoTokenizer.from_pretrained("google-t5/t5-small")
@@ -24,4 +25,4 @@ for text, word in [
     ("We must address this problem", "ce"),
 ]:
     print(text, "→", *write([template.format(text=text)]))
-    print(explainer.anchor(text, target=Contains(word)), end="\n\n")
+    print(explainer.anchor(text, target=Contains(word), generator=MaskedLM()), end="\n\n")

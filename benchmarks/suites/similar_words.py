@@ -15,7 +15,7 @@ from benchmarks.suites import text
 from benchmarks.text_tasks import Predict, load_text_task
 
 TASKS = ["naive-bayes"]
-ROWS = 4
+ROWS = 2
 
 
 @cache

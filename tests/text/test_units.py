@@ -13,16 +13,24 @@ from limpet.text.units import Splitter
 @pytest.mark.parametrize(
     ("kind", "text", "units"),
     [
-        ("words", "It's well-known: 3.5 stars...", ["It's", "well-known", ":", "3.5", "stars", "..."]),
+        (
+            "words",
+            "It's well-known: 3.5 stars...",
+            ["It's", "well-known", ":", "3.5", "stars", "..."],
+        ),
         ("words", "খুব ভালো", ["খুব", "ভালো"]),
         ("words", "这个很好", ["这", "个", "很", "好"]),
         ("words", "cafe\u0301 コーヒー", ["cafe\u0301", "コーヒー"]),
         ("words", "fine 👍🏽! 🇫🇷", ["fine", "👍🏽", "!", "🇫🇷"]),
         ("characters", "খুব 👍🏽", ["খু", "ব", "👍🏽"]),
-        ("sentences", "Dr. Li paid 3.5. “Why?” So\nbe it", ["Dr. Li paid 3.5.", "“Why?”", "So", "be it"]),
+        (
+            "sentences",
+            "Dr. Li paid 3.5. “Why?” So\nbe it",
+            ["Dr. Li paid 3.5.", "“Why?”", "So", "be it"],
+        ),
         ("sentences", "很好。不好！", ["很好。", "不好！"]),
     ],
-)  # fmt: skip
+)
 def test_units_in_any_script(kind, text, units):
     assert list(Splitter(kind).read(text).units) == units
 

@@ -43,16 +43,30 @@ class Hunch:
             kept, risk = self._imagine(units)
             gain = (risk.mean() - risk) @ kept
         else:
-            gain = self.evidence(units)
+            gain = self._evidence(units, self.kept[:, units].all(axis=1))
+            if not self._stands_out(gain):  # many small effects, which every draw tells about
+                gain = self._overall
         order = np.argsort(-gain, kind="stable")
         return order[~np.isin(order, units)].tolist()
 
-    def evidence(self, units: Sequence[int]) -> np.ndarray:
+    def is_clear(self, units: Sequence[int]) -> bool:
+        """Whether one more unit stands out from chance."""
+        if self._stands_out(self._evidence(units, self.kept[:, units].all(axis=1))):
+            return True
+        return not self.modelled and self._stands_out(np.delete(self._overall, units))
+
+    def _stands_out(self, evidence: np.ndarray) -> bool:
+        return bool(evidence.max() > np.sqrt(2 * np.log(len(evidence))) + 0.5)
+
+    @cached_property
+    def _overall(self) -> np.ndarray:
+        return self._evidence([], np.ones(len(self.agree), dtype=bool))
+
+    def _evidence(self, units: Sequence[int], rows: np.ndarray) -> np.ndarray:
         """For each unit, how many standard errors higher the margin is where it is kept too.
 
         Every draw changes a random group of units, so a few dozen single out one in thousands.
         """
-        rows = self.kept[:, units].all(axis=1)
         kept, margin = self.kept[rows], self.margin[rows]
         _, batch, size = np.unique(self.batch[rows], return_inverse=True, return_counts=True)
         # Batches differ in how much they change, so each is compared only with itself.

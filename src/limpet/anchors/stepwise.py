@@ -21,6 +21,8 @@ TRUST = 1.5
 """What the hunch is worth beside real draws."""
 MOST_ATTEMPTS = 8
 LONG_RULE = 8
+SHORTENING_SHARE = 0.15
+"""Of the rows that are left: in a long rule, every unit looks as if it could go."""
 
 
 def stepwise_search(probe: Probe, judge: Judge) -> Asking[None]:
@@ -104,10 +106,10 @@ class _Stepwise:
             return False
         rule, trust = self._rule(units), self._draws(TRUST)
         # A long rule has had many chances to look good by luck.
-        caution = 1 + len(self.rejected) + len(units) // 4
+        caution = 1 + len(self.rejected) + min(len(units) // 4, 3)
         # With no budget for a second certificate, a longer and safer rule is the better bet.
         tight = self.probe.allowance.samples() < 2.5 * self._certificate
-        aim = self.aim / (3 if tight else 1 + len(self.rejected))
+        aim = self.aim / (3 if tight else 1 + len(self.rejected) + (len(units) >= LONG_RULE))
         while len(units) < self.count:
             tally = self.probe.tally(rule)
             if tally.failed >= 3 and tally.failed > 2 * self.slack * tally.draws:
@@ -133,9 +135,9 @@ class _Stepwise:
         while self.probe.room:
             hunch = self.hunch
             rows = hunch.kept[:, units].all(axis=1)
-            seen = len(rows) if hunch.modelled else rows.sum() * self.boldness
-            clear = hunch.evidence(units).max() > math.sqrt(2 * math.log(free)) + 0.5
-            if clear or (seen >= enough and (hunch.agree[rows].any() or self.boldness < 1 / free)):
+            seen = len(hunch.agree) if hunch.modelled else rows.sum() * self.boldness
+            informed = seen >= enough and (hunch.agree[rows].any() or self.boldness < 1 / free)
+            if informed or hunch.is_clear(units):
                 return
             yield from self._try_around(units, min(8 if hunch.modelled else 32, self.probe.room))
 
@@ -153,9 +155,10 @@ class _Stepwise:
 
     def _shorten(self, units: Units) -> Asking[Units]:
         """Drop units while the rest looks precise. A unit stays only if a draw fails without it."""
+        floor = max(0.0, self.probe.room * (1 - SHORTENING_SHARE) - self._certificate)
         for unit in reversed(self._by_weight(units)[len(self.required) :]):
             fewer = [other for other in units if other != unit]
-            if self.probe.room and (yield from self._looks_precise(fewer)):
+            if self.probe.room > floor and (yield from self._looks_precise(fewer)):
                 units = fewer
         if self.hunch.modelled and len(units) > len(self.required) + 1:
             other = self._best_of_length(len(units) - 1)

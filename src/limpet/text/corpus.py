@@ -34,7 +34,7 @@ class Corpus(Texts):
 
     def covered(self, rule: Rule) -> Samples:
         """The texts that meet the rule. A copy of a text is no new evidence, so it is left out."""
-        distinct = {self.texts[index]: index for index in np.flatnonzero(self.meets(rule))}
+        distinct = {self.texts[i]: i for i in np.flatnonzero(self.meets(rule)).tolist()}
         indices = [index for text, index in distinct.items() if text.strip()]
         return np.array(indices, dtype=np.int32).reshape(-1, 1)
 

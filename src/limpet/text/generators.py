@@ -138,7 +138,7 @@ class Word2Vec(WordGenerator):
     """
 
     vectors: Any = None
-    neighbours: int = 50
+    neighbours: int = 20
     given: Any = live()
 
     def __post_init__(self) -> None:

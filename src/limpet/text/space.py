@@ -27,7 +27,7 @@ class TextSpace(Copies, MaskSpace):
         self._corpus = Corpus(data, self.schema) if data else None
         self._tags: Sequence[object] = ()
         self._admitted: dict[frozenset[Condition], Tally] = {}
-        self._notes: list[str] = []
+        self._notes = ["The template was the same in every draw."] if self.schema.template else []
 
     @property
     def population(self) -> str:  # type: ignore[override]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import regex
 
@@ -51,7 +51,7 @@ class Splitter:
                 "a function from a text to the list of its pieces, such as str.split."
             )
         self._units: Any = units
-        self.kind: Kind = "custom" if callable(units) else self._units
+        self.kind = cast(Kind, "custom" if callable(units) else units)
 
     def spans(self, text: str) -> list[Span]:
         if self.kind != "custom":

@@ -52,7 +52,7 @@ def _unit_length(vectors: np.ndarray) -> np.ndarray:
 class Embedding:
     """word2vec vectors: gensim's, or any mapping from a word to its vector."""
 
-    def __init__(self, vectors: Any) -> None:
+    def __init__(self, vectors: Any, most: int = MOST_WORDS) -> None:
         self._vectors = vectors = getattr(vectors, "wv", vectors)
         words = (
             list(vectors) if isinstance(vectors, Mapping) else getattr(vectors, "index_to_key", [])
@@ -62,7 +62,7 @@ class Embedding:
                 f"vectors cannot be {vectors!r:.60}. Give gensim's KeyedVectors or a dict from "
                 "words to vectors, or leave it out to train on data."
             )
-        words = words[:MOST_WORDS]
+        words = words[:most]
         self._search = Vectors(words, np.array([vectors[word] for word in words], dtype="f4"))
 
     @classmethod
@@ -70,12 +70,14 @@ class Embedding:
         size = sum(map(len, sentences))
         model = require("gensim.models", "text").Word2Vec(
             [list(sentence) for sentence in sentences],
-            min_count=1 if size < 20_000 else 3,
+            min_count=1 if size < 20_000 else 2,
             epochs=int(np.clip(4_000_000 // size, 3, 30)),
             seed=seed % 2**32,
             workers=1,  # threads would make the vectors differ from run to run
         )
-        return cls(model)
+        # A word seen only a few times has a vector, but it is too rough to be anyone's neighbour.
+        common = sum(model.wv.get_vecattr(word, "count") >= 15 for word in model.wv.index_to_key)
+        return cls(model, int(np.clip(common, 500, MOST_WORDS)))
 
     def choices(self, word: str, count: int) -> Choices:
         known = next((form for form in (word, word.lower()) if form in self._vectors), None)
