@@ -76,9 +76,10 @@ def _ridge(
     if evidence.one_scale:  # pixels have hundreds of faint patterns, which turn a map to speckle
         penalty = max(penalty, 0.02 * power.sum() * noise**0.5)
     shares, damped = axes**2, power + penalty
-    # Where terms move together, what tells them apart is thin. A slope across it reaches far
+    # Where numbers move together, what tells them apart is thin. A slope across it reaches far
     # beyond the neighbours, so it is trusted only as far as the model is linear.
-    independent = rows * (evidence.spread[varied] / ruler) ** 2 @ shares
+    spread = np.where(evidence.binary | evidence.one_scale, 0.0, evidence.spread)
+    independent = rows * (spread[varied] / ruler) ** 2 @ shares
     effects = along / np.maximum(damped, noise * independent)
     doubt = noise / damped + (along / damped - effects) ** 2
     prior, unseen = noise / penalty, np.maximum(1 - shares.sum(axis=1), 0)

@@ -2,6 +2,8 @@
 
 from collections.abc import Hashable, Sequence
 
+import numpy as np
+
 from limpet.surrogates.evidence import Evidence
 from limpet.surrogates.result import Fidelity
 from limpet.surrogates.score import Score
@@ -13,7 +15,7 @@ POOR_FIT = 0.3
 def about(
     evidence: Evidence, names: Sequence[Hashable], score: Score, fidelity: Fidelity
 ) -> list[str]:
-    draws, varied = len(evidence), evidence.offsets.any(axis=0)
+    draws, varied = len(evidence), np.asarray(evidence.offsets.any(axis=0))
     if draws < 3:
         return ["There were too few neighbours to learn from, so the weights say nothing."]
     notes = []

@@ -88,7 +88,7 @@ def _copy(
     if term < 0:
         return TreeNode(value, share)
     column = evidence.offsets[rows, term] + evidence.origin[term]
-    cut = _round_cut(column, np.count_nonzero(terms[rows, term] <= tree.threshold[index]))
+    cut = _round_cut(column, int((terms[rows, term] <= tree.threshold[index]).sum()))
     below = column <= cut
     sides = [(tree.children_left[index], rows[below]), (tree.children_right[index], rows[~below])]
     children = tuple(_copy(tree, child, terms, evidence, part) for child, part in sides)

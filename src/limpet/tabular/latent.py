@@ -28,7 +28,7 @@ class TablePoints(Points):
         self.blocks: list[tuple[int, np.ndarray, slice]] = []
         """For each categorical feature: its place, its codes and their columns."""
         width = len(numbers) + len(self.gappy)
-        for unit in self.jitter.categories:
+        for unit in self.jitter.categories.tolist():
             codes, counts = table.features[unit].distinct
             common = np.sort(codes[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])
             self.blocks.append((unit, common, slice(width, width + len(common))))
