@@ -1,6 +1,7 @@
 """Explain any model's predictions with certified anchors and MeLIME surrogates."""
 
 from limpet import generators, targets
+from limpet.anchors.beam import BeamSearch
 from limpet.anchors.guided import GuidedSearch
 from limpet.anchors.result import Anchor
 from limpet.domain import Domain
@@ -15,6 +16,7 @@ from limpet.text.explainer import TextExplainer
 
 __all__ = [
     "Anchor",
+    "BeamSearch",
     "Counterfactuals",
     "Domain",
     "Explainer",

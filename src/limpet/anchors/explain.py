@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from limpet.anchors.certificate import Tally
-from limpet.anchors.judge import STEP_DRAWS, Judge, Status
+from limpet.anchors.judge import STEP_DRAWS, Judge, NoDrawsLeft, Status
 from limpet.anchors.probe import Probe, Trial
 from limpet.anchors.result import Anchor, Step
 from limpet.anchors.search import Search
@@ -52,7 +52,9 @@ class Inquiry:
             yield from search.run(probe, judge)
         except Exhausted:
             ran_out = True
-        if not (judge.verdict and judge.verdict.status == "certified"):
+        except NoDrawsLeft:
+            pass
+        if not (judge.verdict and (judge.verdict.status == "certified" or judge.verdict.dry)):
             with suppress(Exhausted):
                 yield from judge.last_try(probe.best())
         assert judge.verdict is not None
@@ -97,7 +99,7 @@ class Inquiry:
         attempt, probe, space = judge.verdict, judge.probe, self.space
         assert attempt is not None
         rule = attempt.rule
-        tally = attempt.tally if attempt.trials else probe.tally(rule)
+        tally = attempt.tally if attempt.trials or space.observed else probe.tally(rule)
         trials = attempt.trials or [trial for trial in probe.trials if trial.rule == rule]
 
         def step(length: int) -> Step:
@@ -105,6 +107,12 @@ class Inquiry:
             return Step(rule[length - 1], seen.precision, space.coverage(rule[:length]), seen.draws)
 
         steps = tuple(map(step, range(1, len(rule) + 1)))
+        real, notes = attempt.tally if space.observed else attempt.real, space.notes(rule)
+        if attempt.dry and status == "not_reached":
+            notes.append(
+                f"Only {attempt.tally.draws} unused real {space.schema.noun}s meet the rule, too "
+                "few to decide. Give more data, or use the default generator."
+            )
         return Anchor(
             conditions=space.arrange(rule),
             prediction=prediction,
@@ -113,8 +121,8 @@ class Inquiry:
             precision_low=attempt.test.lower_bound(attempt.tally),
             draws=tally.draws,
             coverage=steps[-1].coverage if steps else space.coverage(()),
-            data_agreed=attempt.real.agreed,
-            data_rows=attempt.real.draws,
+            data_agreed=real.agreed,
+            data_rows=real.draws,
             steps=steps,
             distribution=space.distribution,
             population=space.population,
@@ -127,7 +135,7 @@ class Inquiry:
             example_records=_shown(space, trials, agree=True),
             exception_records=_shown(space, trials, agree=False),
             cost=probe.allowance.cost,
-            notes=tuple(space.notes(rule)),
+            notes=tuple(notes),
         )
 
 

@@ -92,7 +92,9 @@ class Guide:
         for round_ in range(rounds):
             residual, weight = self._slopes(sums, y)
             if round_ in (0, 10):
-                curvature = _totals(cells, weight, change.shape)[:, :, None] * np.eye(change.shape[1])
+                curvature = _totals(cells, weight, change.shape)[:, :, None] * np.eye(
+                    change.shape[1]
+                )
                 inverse = np.linalg.inv(stiffness + curvature)
                 last_size = np.inf
             gradient = _totals(cells, residual, change.shape) - _times(stiffness, change)

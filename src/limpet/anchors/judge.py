@@ -18,6 +18,10 @@ REAL_ROWS, DEAR_REAL_ROWS = 300, 100
 STEP_DRAWS, DEAR_STEP_DRAWS = 60, 8
 
 
+class NoDrawsLeft(Exception):
+    """Every real input has been used, so no further rule can be certified."""
+
+
 @dataclass
 class Attempt:
     """One rule, weightiest condition first, and the evidence on it."""
@@ -27,6 +31,8 @@ class Attempt:
     status: Status = "out_of_budget"
     trials: list[Trial] = field(default_factory=list)
     real: Tally = field(default_factory=Tally)
+    dry: bool = False
+    """Whether the space ran out of draws."""
 
     @property
     def tally(self) -> Tally:
@@ -43,9 +49,14 @@ class Judge:
 
     @property
     def verdict(self) -> Attempt | None:
-        """The last rule certified or, failing that, the last one tried."""
+        """The last rule certified, best one that real rows bear out; or else the last one tried."""
         certified = [attempt for attempt in self.attempts if attempt.status == "certified"]
-        return next(reversed(certified or self.attempts), None)
+        borne_out = [attempt for attempt in certified if self._borne_out(attempt)]
+        return next(reversed(borne_out or certified or self.attempts), None)
+
+    def _borne_out(self, attempt: Attempt) -> bool:
+        # Real texts and images are far from their perturbations; real rows are not.
+        return self.probe.space.dear or not attempt.test.refutes(attempt.real)
 
     def draws_for(self, precision: float) -> int:
         """About what the next certificate costs, for a rule of this true precision."""
@@ -57,13 +68,14 @@ class Judge:
         space, slack = self.probe.space, self.settings.slack
         attempt = self._open(rule, FIRST_SHARE)
         yield from self._examine(attempt, give_up_under=1 - slack * (0.45 if space.dear else 0.76))
+        if attempt.dry and attempt.status != "certified":
+            raise NoDrawsLeft
         if attempt.status != "certified":
             self.probe.trials += (
                 attempt.trials
             )  # no use as proof any more, but the search can learn
             return False
-        # Real texts and images are far from their perturbations; real rows are not.
-        return space.dear or not attempt.test.refutes(attempt.real)
+        return self._borne_out(attempt)
 
     def last_try(self, rule: Rule) -> Asking[None]:
         """Spend the rest of δ on one rule, and give up only when it looks hopeless."""
@@ -103,12 +115,12 @@ class Judge:
             if len(samples):
                 request = Request(space, samples)
                 attempt.trials.append((yield from self.probe.try_request(request, attempt.rule)))
-            tally = attempt.tally
+            tally, attempt.dry = attempt.tally, len(samples) < count
             if test.certifies(tally):
                 attempt.status = "certified"
             elif test.refutes(tally):
                 attempt.status = "refuted"
-            elif len(samples) < count or tally.chance_above(give_up_under) < 0.15:
+            elif attempt.dry or tally.chance_above(give_up_under) < 0.15:
                 attempt.status = "not_reached"
             else:
                 continue

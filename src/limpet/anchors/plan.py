@@ -18,11 +18,8 @@ def worth(coverage: np.ndarray, apart: np.ndarray, length: np.ndarray, forces: b
     independent (`apart`) still tells rules apart. Those who choose rules on realistic rows do
     so to get short ones, so there a condition costs more.
     """
-    return np.asarray(np.log(coverage + 0.03 * apart + 1e-300) - (0.13 if forces else KAPPA) * length)
-
-
-import os
-KAPPA = float(os.environ.get("KAPPA", 0.35))
+    price = 0.14 if forces else 0.45
+    return np.asarray(np.log(coverage + 0.03 * apart + 1e-300) - price * length)
 
 
 @dataclass(frozen=True)
@@ -31,11 +28,13 @@ class Part:
     condition: Condition
     share: float
     """Of free draws, how many meet the condition."""
+    missed: float = 0.0
+    """The risk that the guide expects of the plan without it."""
 
     @classmethod
-    def allowing(cls, space: Space, unit: int, allowed: np.ndarray) -> "Part":
+    def allowing(cls, space: Space, unit: int, allowed: np.ndarray, missed: float = 0.0) -> "Part":
         share = float(space.levels.mass[unit] @ allowed) + 1e-6
-        return cls(int(unit), space.condition(int(unit), allowed), share)
+        return cls(int(unit), space.condition(int(unit), allowed), share, float(missed))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from limpet.anchors.certificate import Tally
 from limpet.anchors.judge import Judge
-from limpet.anchors.plan import Plan, distinct, worth
+from limpet.anchors.plan import Part, Plan, distinct, worth
 from limpet.anchors.planner import Planner
 from limpet.anchors.probe import Probe
 from limpet.anchors.scout import Scout
@@ -78,7 +78,10 @@ class _Search:
         central = self.best.plan if self.best else plans[len(RUNGS) // 2 % len(plans)]
         plans = distinct([*plans, *self._fallbacks()])
         shorter = [central.without({part.unit}) for part in central.parts[-30:]]
-        count = min(int(12 / self.slack * (1 + min(number, 4) / 2)), probe.room // (len(plans) + len(shorter) + 3))
+        count = min(
+            int(12 / self.slack * (1 + min(number, 4) / 2)),
+            probe.room // (len(plans) + len(shorter) + 3),
+        )
         if count < 1:
             raise Exhausted
         rules = [plan.rule for plan in plans + shorter]
@@ -86,7 +89,7 @@ class _Search:
         parts = list(zip(rules, probe.space.sample_each(rules, count, probe.rng)))
         if self.best is None:  # a glance tells whether a condition is needed
             parts[len(plans) :] = [(r, drawn[: 1 + count // 4]) for r, drawn in parts[len(plans) :]]
-        if probe.space.forces and (number or (central.risk or 0) > self.slack):
+        if not probe.space.observed and (number or (central.risk or 0) > self.slack):
             parts.append((None, self.scout.nearby(central, 2 * count)))
         trials, _ = yield from together(probe.try_samples(parts), self._listen(count))
 
@@ -94,22 +97,33 @@ class _Search:
         self.spare = {
             part.unit
             for part, tally in zip(central.parts[-30:], tallies[len(plans) :])
-            if tally.failed <= 1.15 * self.aim * tally.draws
+            if self._is_spare(part, tally)
         }
         self._choose(plans + shorter if self.best else plans, tallies, learn=number > 0)
 
+    def _is_spare(self, part: Part, without: Tally) -> bool:
+        """At a glance, only a condition that the guide overrated by far stands out."""
+        overrated = part.missed * without.draws >= 2 * without.failed + 4
+        harmless = without.failed <= 1.15 * self.aim * without.draws
+        return harmless and (self.best is not None or overrated or not without.failed)
+
     def _plans(self) -> list[Plan]:
         rows = int(min(20 / self.slack, 4000))
-        planner = Planner(self.probe.space, self.scout.guide, self.scout.free_levels, rows, self.longest)
+        space = self.probe.space
+        # Where too few free draws meet a good rule to rate it, forcing them is the next best thing.
+        forces = space.forces or (self.misses >= 2 and not space.observed)
+        planner = Planner(self.scout, rows, self.longest, forces)
         return planner.plans([self.aim / self.bias * rung for rung in RUNGS])
 
     def _fallbacks(self) -> list[Plan]:
         """Rules that are worth trying whatever the guide says."""
         plans = [Plan(())] if 1 - self.scout.base_rate <= 1.5 * self.aim else []
         if self.best:
-            spare = [part.unit for part in reversed(self.best.plan.parts) if part.unit in self.spare]
+            spare = [
+                part.unit for part in reversed(self.best.plan.parts) if part.unit in self.spare
+            ]
             plans += [self.best.plan.without(spare[: len(spare) // share]) for share in (1, 2, 4)]
-        elif self.misses >= 3 and self.probe.space.forces:
+        elif self.misses >= 3 and not self.probe.space.observed:
             plans += self.scout.pinned(self.longest)
         return plans
 

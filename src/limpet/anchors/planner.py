@@ -12,7 +12,8 @@ import numpy as np
 
 from limpet.anchors.guide import Guide
 from limpet.anchors.plan import Part, Plan, distinct, worth
-from limpet.anchors.space import Levels, Space
+from limpet.anchors.scout import Scout
+from limpet.anchors.space import Levels
 
 STAND_INS = 16
 SWINGS = ((0.05, 4.0), (0.3, 1.8))
@@ -21,11 +22,11 @@ MOST_MOVES = 60
 
 
 class Planner:
-    def __init__(
-        self, space: Space, guide: Guide, free: np.ndarray, rows: int, longest: int | None
-    ) -> None:
-        """`free` holds the levels of free draws; risks are rated on `rows` of them."""
-        self.space, self.guide = space, guide
+    def __init__(self, scout: Scout, rows: int, longest: int | None, forces: bool) -> None:
+        """Risks are rated on `rows` of the scout's free draws, forced to meet the plan, or else
+        on all those that meet it by themselves."""
+        space, guide = scout.probe.space, scout.guide
+        self.space, self.guide, self.forces = space, guide, forces
         self.longest = len(guide.units) if longest is None else longest
         self.rank, key = _ranks(guide, space.levels)
         order = np.argsort(self.rank, axis=1)
@@ -38,17 +39,17 @@ class Planner:
         self.restricts = np.ones(len(self.owner))
         self.restricts[self.unrestricted] = 0
 
-        free = free.T[guide.units]
+        free = scout.free_levels.T[guide.units]
         inside = self.rank[lanes, free][self.owner] < self.depth[:, None].astype(np.uint8)
         self.population, self.bits = inside.shape[1], _pack(inside)
-        if space.forces:
+        if forces:
             picked = np.arange(rows) % inside.shape[1]
             own_terms = guide.terms[lanes, free[:, picked]].astype(np.float32)
             stand_ins = self._stand_ins(guide.terms[lanes, order], reach, rows)
             self.terms = np.where(inside[:, picked], own_terms[self.owner], stand_ins)
         else:
             self.inside = inside
-            self.row_risk = guide.risk(guide.intercept + guide.terms[lanes, free].sum(axis=0))
+            self.row_risk = guide.risk(guide.sums(scout.free_levels)).astype(np.float32)
         self._rated: dict[bytes, tuple[np.ndarray, np.ndarray, np.ndarray]] = {}
 
     def plans(self, risks: Sequence[float]) -> list[Plan]:
@@ -107,7 +108,7 @@ class Planner:
             length = self.restricts + (self.restricts[plan].sum() - self.restricts[replaced])
             merit = worth(covered / self.population, apart, length, self.space.forces)
             merit[length > self.longest] = -np.inf
-            risk = self._forced_risk(plan) if self.space.forces else self._selected_risk(others, covered)
+            risk = self._forced_risk(plan) if self.forces else self._selected_risk(others, covered)
             self._rated[name] = plan, risk, merit
         return self._rated[name][1:]
 
@@ -134,10 +135,11 @@ class Planner:
 
     def _written(self, plan: np.ndarray) -> Plan:
         risk, _ = self._rate(plan)
-        lanes = np.flatnonzero(self.restricts[plan])
-        lanes = lanes[np.argsort(-risk[self.unrestricted[lanes]], kind="stable")]
+        lanes, missed = np.flatnonzero(self.restricts[plan]), risk[self.unrestricted]
+        lanes = lanes[np.argsort(-missed[lanes], kind="stable")]
         allowed = self.rank < self.depth[plan, None]
-        parts = (Part.allowing(self.space, self.guide.units[lane], allowed[lane]) for lane in lanes)
+        units = self.guide.units
+        parts = (Part.allowing(self.space, units[i], allowed[i], missed[i]) for i in lanes)
         return Plan(tuple(parts), float(risk[plan[0]]))
 
 
@@ -165,7 +167,9 @@ def _options(key: np.ndarray, mass: np.ndarray) -> tuple[np.ndarray, np.ndarray,
     mean = (key * mass).cumsum(axis=1) / reach
     # Stop only before a level that is in the data and less safe than those before it.
     useful = np.ones(key.shape, dtype=bool)
-    useful[:, :-1] = (mass[:, 1:] > 0) & (key[:, 1:] < mean[:, :-1]) & (mean[:, :-1] > mean[:, -1:] + 0.03)
+    useful[:, :-1] = (
+        (mass[:, 1:] > 0) & (key[:, 1:] < mean[:, :-1]) & (mean[:, :-1] > mean[:, -1:] + 0.03)
+    )
     owner, last = np.nonzero(useful)
     return owner, last + 1, np.flatnonzero(last == key.shape[1] - 1)
 

@@ -119,8 +119,9 @@ class Probe:
             doubt = math.sqrt(precision * (1 - precision) / (tally.draws + 2))
             return precision - doubt - 0.004 * len(rule)
 
-        rules = dict.fromkeys(trial.rule for trial in self.trials if trial.rule is not None)
-        return max(rules, key=merit, default=())
+        tried = sorted(self.trials, key=lambda trial: -trial.agree.sum() / (len(trial.agree) + 2))
+        rules = list(dict.fromkeys(trial.rule for trial in tried if trial.rule is not None))
+        return max(rules[:100], key=merit, default=())
 
     def _judge(self, outputs: Outputs) -> tuple[np.ndarray, np.ndarray]:
         margin = self.gauge(outputs)

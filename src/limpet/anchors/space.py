@@ -40,6 +40,8 @@ class Space(Source):
     """Whether a rule is forced on free draws, or selects the ones that meet it."""
     independent: bool = False
     """Whether a draw under one rule that happens to meet a tighter one is a fair draw under it."""
+    observed: bool = False
+    """Whether `fresh` gives real inputs, each once."""
     required: tuple[int, ...] = ()
     """Units that a search should keep in every rule, such as the word whose tag is explained."""
 

@@ -120,7 +120,9 @@ class Field(Value):
         if self.type == "date":
             micros = np.nan_to_num(column).astype("int64").view("datetime64[us]")
             column = np.where(np.isnan(column), np.datetime64("NaT", "us"), micros)
-        return [as_objects(column, self.held_as) if self.held_as else column]
+        if self.held_as:
+            return [as_objects(column, "zoned" if self.zoned else self.held_as)]
+        return [column]
 
     def show(self, cell: Any) -> str:
         if cell is None:

@@ -78,8 +78,10 @@ class Frame:
             return TableLayout("pandas", self.columns, tuple(map(str, dtypes)), dtypes)
         if not self.named:
             return TableLayout("numpy", self.columns, (self.data.dtype.str,))
-        library = "polars" if self.data.implementation.is_polars() else "pyarrow"
-        return TableLayout(library, self.columns, (), self.data.head(0).to_native().schema)
+        if self.data.implementation.is_polars():
+            return TableLayout("polars", self.columns, (), self.data.to_native().schema)
+        # One row is kept, since only an array knows its dictionary.
+        return TableLayout("pyarrow", self.columns, (), self.data.to_native().take([0]))
 
 
 def _matrix(data: Any) -> np.ndarray:
@@ -212,16 +214,25 @@ def _build_polars(columns: Mapping[Hashable, Column], schema: Any) -> Any:
     return pl.DataFrame([series(*item) for item in columns.items()])
 
 
-def _build_arrow(columns: Mapping[Hashable, Column], schema: Any) -> Any:
+def _build_arrow(columns: Mapping[Hashable, Column], like: Any) -> Any:
     import pyarrow as pa
 
     def array(name: Any, column: Column) -> Any:
+        kind = None if like is None else like[name].type
+        if isinstance(column, Coded) and isinstance(kind, pa.DictionaryType):
+            # Models read a dictionary's indices, so its order must stay.
+            values = _listed(column)
+            words = dict.fromkeys(like[name].chunk(0).dictionary.to_pylist() + values)
+            index = {word: i for i, word in enumerate(w for w in words if w is not None)}
+            indices = pa.array(list(map(index.get, values)), kind.index_type).take(column.codes)
+            dictionary = pa.array(list(index), kind.value_type)
+            return pa.DictionaryArray.from_arrays(indices, dictionary, ordered=kind.ordered)
         if isinstance(column, Coded):
             built = pa.array(_listed(column)).take(column.codes)
         else:
             built = pa.array(column, from_pandas=True)
         try:
-            return built.cast(schema.field(name).type) if schema else built
+            return built if kind is None else built.cast(kind)
         except pa.ArrowInvalid:  # a fraction among integers
             return built
 
@@ -234,6 +245,7 @@ def as_objects(column: np.ndarray, like: str) -> np.ndarray:
         "integer": lambda value: int(value) if value.is_integer() else value,
         "decimal": lambda value: decimal.Decimal(repr(value)),
         "date": datetime.datetime.date,
+        "zoned": lambda value: value.replace(tzinfo=datetime.UTC),
     }.get(like, lambda value: value)
     absent = np.nan if column.dtype.kind == "f" else None
     values = [absent if v is None or v != v else make(v) for v in column.tolist()]

@@ -54,7 +54,7 @@ class Bins:
     def classify(self, codes: np.ndarray) -> np.ndarray:
         return np.asarray(self.cuts.searchsorted(codes) + np.isnan(codes))
 
-    def condition(self, allowed: np.ndarray, own: Any) -> FeatureCondition:
+    def condition(self, allowed: np.ndarray) -> FeatureCondition:
         field, run = self.feature.field, np.flatnonzero(allowed[: self.ordered])
         if not len(run):
             return OneOf(field.name, (), missing=True)
@@ -128,8 +128,8 @@ class Buckets:
     def classify(self, codes: np.ndarray) -> np.ndarray:
         return np.asarray(self.level_of[codes.astype(np.intp)])
 
-    def condition(self, allowed: np.ndarray, own: Any) -> FeatureCondition:
-        """`own` is the instance's category, if the levels were not learned from it."""
+    def condition(self, allowed: np.ndarray, code: float, own: Any) -> FeatureCondition:
+        """`code` and `own` are the instance's category, which the levels may never have seen."""
         feature, missing = self.feature, bool(allowed[1])
         name, inside = feature.field.name, allowed[self.level_of[:-2]]
         if feature.opaque:
@@ -137,7 +137,8 @@ class Buckets:
         kept, left = feature.values[inside & self.seen], feature.values[~inside & self.seen]
         if len(kept) > max(LONG_LIST, len(left)):
             return NoneOf(name, tuple(map(key, left)), missing)
-        return OneOf(name, (*map(key, kept), *([] if own is None else [key(own)])), missing)
+        new = own is not None and not (code < len(self.seen) and self.seen[int(code)])
+        return OneOf(name, (*map(key, kept), *([key(own)] if new else [])), missing)
 
     def finer(self, code: float, column: np.ndarray) -> tuple["Buckets", np.ndarray]:
         """A level of its own for `code`, and each new level's old one."""

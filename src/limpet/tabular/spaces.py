@@ -11,7 +11,7 @@ from limpet.anchors.space import Levels, Space
 from limpet.model.requests import Request, Samples
 from limpet.schema import Condition, Rule
 from limpet.streams import Streams
-from limpet.tabular.grid import Grid
+from limpet.tabular.grid import Bins, Grid
 from limpet.tabular.rules import arrange, clause, covered
 from limpet.tabular.table import Row, Table, TableSource
 
@@ -57,9 +57,9 @@ class TableSpace(TableSource, Space):
 
     def condition(self, unit: int, allowed: np.ndarray) -> Condition:
         axis, code = self.grid.axes[unit], float(self.instance[0, unit])
-        known = axis.feature.field.ordered or code == axis.feature.missing_code
-        known = known or (code < axis.feature.missing_code and axis.seen[int(code)])  # type: ignore[union-attr]
-        return axis.condition(allowed, None if known else self.table.cell(self.row, unit, code))
+        if isinstance(axis, Bins):
+            return axis.condition(allowed)
+        return axis.condition(allowed, code, self.table.cell(self.row, unit, code))
 
     def arrange(self, conditions: Sequence[Condition]) -> Rule:
         return arrange(self.table, conditions)
@@ -201,6 +201,7 @@ class ObservedSpace(TableSpace):
     """Real rows only. The certificate reads the held-out ones in order, and never goes back."""
 
     distribution = "unseen real rows"
+    observed = True
     forces = False
 
     def __init__(self, table: Table, row: Row, random_state: int) -> None:
