@@ -56,13 +56,21 @@ class Jitter:
         return samples
 
     def swap(
-        self, samples: Samples, units: np.ndarray, share: float, rng: np.random.Generator
+        self,
+        samples: Samples,
+        units: np.ndarray,
+        share: float,
+        rng: np.random.Generator,
+        tries: int = 1,
     ) -> None:
-        """In place: with probability `share`, a value in `units` becomes that of a random row."""
+        """In place: with probability `share`, a value in `units` becomes that of a random row.
+        Up to `tries` rows are drawn, until one has another value."""
         if len(units):
             rows, places = (rng.random((len(samples), len(units))) < share).nonzero()
-            donors = rng.integers(len(self.sample), size=len(rows))
-            samples[rows, units[places]] = self.sample[donors, units[places]]
+            columns = units[places]
+            offers = self.sample[rng.integers(len(self.sample), size=(tries, len(rows))), columns]
+            first = (offers != samples[rows, columns]).argmax(axis=0)
+            samples[rows, columns] = offers[first, np.arange(len(rows))]
 
     def valid(
         self, values: np.ndarray, rng: np.random.Generator, own: np.ndarray | None = None

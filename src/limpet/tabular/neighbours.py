@@ -16,8 +16,10 @@ NEIGHBOURS_PER_OWN = 7
 """One kernel in eight sits on the instance itself, which may lie apart from the data."""
 BANDWIDTH = 0.4
 """The kernels' width, as a share of the neighbours' typical distance along one axis."""
-CHANGE_SHARE = 0.15
+CHANGE_SHARE = 0.1
 """How often a category is drawn anew, and at least how often a whole number moves."""
+TRIES = 12
+"""So that even a category which nearly all rows share is changed often enough to be weighed."""
 WIDE = 500
 """With more terms than this, fitting costs more than the model does, so draws are fewer."""
 
@@ -48,9 +50,11 @@ class RowNeighbourhood(TableSource, Neighbourhood):
     def rough(self, count: int, rng: np.random.Generator) -> tuple[Samples, np.ndarray]:
         """New rows, and the numbers to put into them once they are made valid."""
 
-    def varied(self, samples: Samples, share: float, rng: np.random.Generator) -> Samples:
+    def varied(
+        self, samples: Samples, share: float, rng: np.random.Generator, tries: int = 1
+    ) -> Samples:
         """In place: each binary term takes a random row's value with probability `share`."""
-        self.jitter.swap(samples, self.jitter.categories, share, rng)
+        self.jitter.swap(samples, self.jitter.categories, share, rng, tries)
         self.jitter.swap(samples, self.lacking, share, rng)
         return samples
 
@@ -100,7 +104,7 @@ class KernelNeighbourhood(RowNeighbourhood):
         size = len(self.own) if self.axes is None else self.axes.shape[1]
         chosen, noise = kernel_draws(HOLLOW, count, size, self.centres.shape[1], rng)
         self.families = chosen
-        samples = self.varied(self.centres.take(chosen, axis=1).T, self.share, rng)
+        samples = self.varied(self.centres.take(chosen, axis=1).T, self.share, rng, TRIES)
         noise *= self.widths
         if self.axes is not None:
             noise = noise @ self.axes.T * self.jitter.scale
