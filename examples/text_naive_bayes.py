@@ -32,9 +32,9 @@ model = make_pipeline(TfidfVectorizer(), MultinomialNB()).fit(texts, labels)
 explainer = limpet.TextExplainer(model, held_out + texts)
 text = "the movie's thesis -- elegant technology for the masses -- is surprisingly refreshing ."
 
-surrogate = explainer.surrogate(text, generator=Word2Vec(), local_model="statistics", budget=5000)
+surrogate = explainer.surrogate(text, generator=Word2Vec(), local_model="statistics")
 print(surrogate, end="\n\n")
 for sentence in surrogate.favourable[:2] + surrogate.unfavourable[:2]:
     print(f"{model.predict_proba([sentence])[0, 1]:.3f}  {sentence}")
 print(f"\n{explainer.anchor(text)}")
-print(f"\n{explainer.check([{'text': 'dull'}], prediction='negative')}")
+print(f"\n{explainer.check([{'text': 'too'}], prediction='negative')}")

@@ -6,7 +6,7 @@ import numpy as np
 
 from limpet.anchors.space import Space
 from limpet.errors import InputError
-from limpet.model.requests import Request, Samples
+from limpet.model.requests import Samples
 from limpet.schema import Condition, Record, Rule
 from limpet.text.copies import Texts
 from limpet.text.schema import TextSchema, in_order
@@ -38,15 +38,13 @@ class Corpus(Texts):
         indices = [index for text, index in distinct.items() if text.strip()]
         return np.array(indices, dtype=np.int32).reshape(-1, 1)
 
-    def real(self, rule: Rule, count: int, rng: np.random.Generator) -> Request:
-        return Request(self, rng.permutation(self.covered(rule))[:count])
-
 
 class CorpusSpace(Corpus, Space):
     """Checks one rule on the real texts that meet it, each at most once."""
 
     distribution = "texts like those of the corpus"
     forces = False
+    observed = True
 
     def __init__(self, texts: Sequence[str], schema: TextSchema, rule: Rule) -> None:
         super().__init__(texts, schema)
@@ -80,8 +78,3 @@ class CorpusSpace(Corpus, Space):
 
     def condition(self, unit: int, allowed: np.ndarray) -> Condition:
         raise NotImplementedError("Rules are checked on a corpus, never searched for.")
-
-    def notes(self, rule: Rule) -> list[str]:
-        if self._unseen is None or len(self._unseen):
-            return []
-        return ["Every text of the corpus that meets the rule was used. More data would tell more."]
