@@ -1,0 +1,70 @@
+"""From the command line to a command, and from its answer or error to an exit code."""
+
+import os
+import re
+import sys
+import traceback
+import warnings
+from collections.abc import Sequence
+from typing import TextIO
+
+from cyclopts import App, CycloptsError, Parameter
+from rich.console import Console
+
+from limpet.cli.demo import demo
+from limpet.cli.terminal import Answer, Exit, claim_stdout, tell
+from limpet.errors import InputError
+
+# How the library's messages spell the arguments that are options here.
+KEYWORD = re.compile(
+    r"(?<= )(?:(threshold|task|target|to|prediction)=|(class_names|max_conditions|n_jobs)\b)"
+)
+
+app = App(
+    name="limpet",
+    help="Explain any model's predictions on tables, text and images.",
+    help_format="plaintext",
+    default_parameter=Parameter(negative=()),
+)
+for position, command in enumerate((demo,)):
+    app.command(command, sort_key=position)
+
+
+def main() -> None:
+    warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
+    sys.exit(run(sys.argv[1:], claim_stdout()))
+
+
+def run(words: Sequence[str], out: TextIO) -> Exit:
+    """Run one command line, and write its answer to `out`."""
+    try:
+        command, arguments, _ = app.parse_args(
+            words, console=Console(file=out), print_error=False, exit_on_error=False
+        )
+        answer = command(*arguments.args, **arguments.kwargs) or Answer()
+        print(answer.text, end="\n" if answer.text else "", file=out, flush=True)
+        return answer.exit
+    except KeyboardInterrupt:
+        tell("limpet: interrupted.")
+        return Exit.INTERRUPTED
+    except (Exception, SystemExit) as error:  # a model's own sys.exit(0) is no success
+        if os.environ.get("LIMPET_TRACEBACK"):
+            traceback.print_exc()
+        tell(f"limpet: {_describe(error)}")
+        return Exit.ERROR
+
+
+def _describe(error: BaseException) -> str:
+    if isinstance(error, InputError):
+        return KEYWORD.sub(_as_option, str(error))
+    if isinstance(error, CycloptsError):
+        error.verbose = False
+        return f"{error} See --help."
+    if isinstance(error, ImportError | OSError):
+        return str(error)
+    cause = str(error).strip().partition("\n")[0].rstrip(".")
+    return f"{type(error).__name__}: {cause}. To see where it came from, set LIMPET_TRACEBACK=1."
+
+
+def _as_option(keyword: re.Match[str]) -> str:
+    return f"--{keyword[1]} " if keyword[1] else f"--{keyword[2].replace('_', '-')}"
