@@ -54,7 +54,7 @@ class Inquiry:
             ran_out = True
         except NoDrawsLeft:
             pass
-        if not (judge.verdict and (judge.verdict.status == "certified" or judge.verdict.dry)):
+        if not judge.finished:
             with suppress(Exhausted):
                 yield from judge.last_try(probe.best())
         assert judge.verdict is not None

@@ -87,7 +87,8 @@ class Guide:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Conjugate gradients, preconditioned unit by unit. A round costs one pass over the
         evidence, where a general solver would build its whole one-hot matrix."""
-        change = direction = last_step = np.zeros(stiffness.shape[:2])
+        change: np.ndarray = np.zeros(stiffness.shape[:2])
+        direction = last_step = change
         last_size = np.inf
         for round_ in range(rounds):
             residual, weight = self._slopes(sums, y)

@@ -54,6 +54,12 @@ class Judge:
         borne_out = [attempt for attempt in certified if self._borne_out(attempt)]
         return next(reversed(borne_out or certified or self.attempts), None)
 
+    @property
+    def finished(self) -> bool:
+        """Whether a rule is certified, or there is no δ or no draw left for another."""
+        last = self.verdict
+        return last is not None and (last.status == "certified" or last.dry or not self._delta_left)
+
     def _borne_out(self, attempt: Attempt) -> bool:
         # Real texts and images are far from their perturbations; real rows are not.
         return self.probe.space.dear or not attempt.test.refutes(attempt.real)

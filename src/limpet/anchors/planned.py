@@ -58,7 +58,10 @@ class _Search:
             if self.best is None:
                 self.misses += 1
             elif number >= ROUNDS - 2 or not self._wasteful(self.best, before):
-                if (yield from self.judge.accepts(self.best.plan.rule)) or self.aim > self.slack:
+                if self.aim > self.slack:  # the model's noise leaves no better rule to find
+                    yield from self.judge.last_try(self.best.plan.rule)
+                    return
+                if (yield from self.judge.accepts(self.best.plan.rule)):
                     return
                 self.best, self.aim = None, self.aim * 0.85
 
@@ -91,7 +94,10 @@ class _Search:
             parts[len(plans) :] = [(r, drawn[: 1 + count // 4]) for r, drawn in parts[len(plans) :]]
         if not probe.space.observed and (number or (central.risk or 0) > self.slack):
             parts.append((None, self.scout.nearby(central, 2 * count)))
+        aim = self.aim
         trials, _ = yield from together(probe.try_samples(parts), self._listen(count))
+        if self.aim != aim:
+            return  # these plans chased the model's noise
 
         tallies = [trial.tally for trial in trials]
         self.spare = {
@@ -135,8 +141,10 @@ class _Search:
         trial = yield from self.probe.try_request(Request(space, space.instance.repeat(count, 0)))
         self.noise = trial.tally
         floor = self.noise.failed / count
-        if floor:
-            self.aim = max(self.aim, floor + max(0.3 * (self.slack - floor), 0.1 * floor))
+        if self.noise.chance_above(1 - self.slack) < 0.05:
+            self.aim = min(1.15 * floor + 2 * np.sqrt(floor / count), 0.6)
+        elif floor:
+            self.aim = max(self.aim, min(0.7 * floor + 0.3 * self.slack, 0.8 * self.slack))
 
     def _choose(self, plans: list[Plan], tallies: list[Tally], learn: bool) -> None:
         """Weigh each plan's trial with the guide's word, and keep the worthiest that will do."""

@@ -32,7 +32,7 @@ class Trial:
     samples: Samples
     agree: np.ndarray
     margin: np.ndarray
-    """The probe's gauge: by default how safely each agreed, or NaN where the model gave no scores."""
+    """The probe's gauge: by default how safely each agreed, or NaN without scores."""
 
     @property
     def tally(self) -> Tally:

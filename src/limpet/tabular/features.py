@@ -1,18 +1,19 @@
 """A feature with its data, coded as floats."""
 
-from dataclasses import dataclass, field
+import dataclasses
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from limpet.model.outputs import objects
 from limpet.tabular.conditions import FeatureCondition
 from limpet.tabular.fields import Field, key
 
 DAY = 86_400e6
 
 
-@dataclass(eq=False)
+@dataclasses.dataclass(eq=False)
 class Feature:
     """Numbers and dates are themselves, NaN where missing. Categories are codes: first the
     data's `values`, then one for missing, then one for an instance's own unseen value."""
@@ -20,7 +21,7 @@ class Feature:
     field: Field
     column: np.ndarray
     """The data, coded."""
-    values: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=object))
+    values: np.ndarray = dataclasses.field(default_factory=lambda: np.empty(0, dtype=object))
     marker: Any = np.nan
     """How the data writes a missing category."""
     single_precision: bool = False
@@ -65,9 +66,7 @@ class Feature:
     @cached_property
     def pool(self) -> np.ndarray:
         """What each code stands for, up to the missing one."""
-        pool = np.append(self.values, None)
-        pool[-1] = self.marker
-        return pool
+        return np.append(self.values, objects([self.marker]))
 
     def allowed(self, condition: FeatureCondition) -> np.ndarray:
         """For each code up to the missing one, whether it meets the condition."""

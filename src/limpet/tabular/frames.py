@@ -45,7 +45,7 @@ class Frame:
         if isinstance(data, nw.LazyFrame):
             data = data.collect()
         self.named = isinstance(data, pd.DataFrame | nw.DataFrame)
-        self.data = data if self.named else _matrix(data)
+        self.data: Any = data if self.named else _matrix(data)
         self.length, width = self.data.shape
         self.columns: tuple[Any, ...] = tuple(self.data.columns if self.named else range(width))
 

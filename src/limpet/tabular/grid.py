@@ -163,7 +163,7 @@ class Grid:
     def learn(cls, features: list[Feature], rows: Samples) -> "Grid":
         kinds = [Bins if feature.field.ordered else Buckets for feature in features]
         rows = np.asfortranarray(rows)
-        axes = [kind.learn(*pair) for kind, *pair in zip(kinds, features, rows.T)]
+        axes = [kind.learn(f, column) for kind, f, column in zip(kinds, features, rows.T)]
         levels = _classify(axes, rows)
         width = max(axis.size for axis in axes)
         counts = [np.bincount(column, minlength=width) for column in levels.T]

@@ -127,7 +127,7 @@ def _both(feature: Feature, first: FeatureCondition, second: FeatureCondition) -
 def row_meeting(table: Table, conditions: Sequence[Condition]) -> Row:
     """A row that meets the rule: a real one if there is any."""
     rule = arrange(table, conditions)
-    codes = table.rows(covered(table, rule).argmax(keepdims=True))
+    codes = table.rows(np.array([covered(table, rule).argmax()]))
     for each in (clause(table, condition) for condition in rule):
         if not len(each.values):
             known: Any = [key(value) for value in each.feature.values[:13]]

@@ -218,7 +218,7 @@ class ObservedSpace(TableSpace):
         return self.table.rows(self.meeting(rule, self.split.learn)[:count])
 
     def fresh(self, rule: Rule, count: int, rng: np.random.Generator) -> Samples:
-        # Rows passed over are spent too: that they broke this rule is known, and would bias the next.
+        # Rows passed over are spent too: knowing that they broke this rule would bias the next.
         unread = self.split.held[self._read[0] :]
         places = np.flatnonzero(covered(self.table, rule)[unread])[: count + 1]
         samples = self._without_instance(self.table.rows(unread[places]))
