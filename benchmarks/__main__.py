@@ -14,7 +14,11 @@ SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument(
-        "suites", nargs="+", choices=SUITES, metavar="SUITE", help=", ".join(SUITES)
+        "suites",
+        nargs="+",
+        choices=[*SUITES, "all"],
+        metavar="SUITE",
+        help=f"all, {', '.join(SUITES)}",
     )
     parser.add_argument("--rows", type=int, metavar="N", help="inputs to explain in each task")
     parser.add_argument("--only", nargs="+", metavar="TASK", help="run only these tasks")
@@ -25,6 +29,8 @@ def parse_arguments() -> argparse.Namespace:
         "--peers-python", type=Path, default=runner.ROOT / ".venv-peers/bin/python", metavar="PATH"
     )
     arguments = parser.parse_args()
+    if "all" in arguments.suites:
+        arguments.suites = SUITES
 
     chosen = [import_module(f"benchmarks.suites.{name}") for name in arguments.suites]
     tasks = {task for suite in chosen for task in suite.TASKS}

@@ -4,11 +4,13 @@ from limpet import generators, targets
 from limpet.anchors.beam import BeamSearch
 from limpet.anchors.guided import GuidedSearch
 from limpet.anchors.result import Anchor
+from limpet.batches.result import Batch, Failure
 from limpet.domain import Domain
 from limpet.errors import InputError, ModelOutputError
 from limpet.explainer import Explainer
 from limpet.image.explainer import ImageExplainer
 from limpet.results import load
+from limpet.summaries.result import Summary
 from limpet.surrogates.counterfactual_result import Counterfactuals
 from limpet.surrogates.result import Surrogate
 from limpet.tabular.explainer import TabularExplainer
@@ -17,13 +19,16 @@ from limpet.text.explainer import TextExplainer
 __all__ = [
     "Anchor",
     "BeamSearch",
+    "Batch",
     "Counterfactuals",
     "Domain",
     "Explainer",
+    "Failure",
     "GuidedSearch",
     "ImageExplainer",
     "InputError",
     "ModelOutputError",
+    "Summary",
     "Surrogate",
     "TabularExplainer",
     "TextExplainer",

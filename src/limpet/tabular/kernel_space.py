@@ -7,7 +7,7 @@ import numpy as np
 from limpet.model.requests import Samples
 from limpet.schema import Rule
 from limpet.tabular.jitter import Jitter
-from limpet.tabular.rules import clause, covered
+from limpet.tabular.rules import clause, forced
 from limpet.tabular.spaces import TableSpace
 from limpet.tabular.table import Row, Table
 
@@ -16,6 +16,8 @@ SCOTT_SHARE = 0.125
 SWAP_SHARE = 0.4
 """The chance that a category is drawn anew, as a share of the bandwidth. Without it a rule would
 only have to fit the rows at hand."""
+UNSEEN_ROWS = 2
+"""A few rows say little about the next one, so resampled rows join them with this much weight."""
 
 
 class KernelSpace(TableSpace):
@@ -35,17 +37,17 @@ class KernelSpace(TableSpace):
         self.widths = self.bandwidth * self.jitter.scale * variety
 
     def sample(self, rule: Rule, count: int, rng: np.random.Generator) -> Samples:
-        return self._near(self.meeting(rule, self.split.learn), rule, count, rng)
+        return self._near(self.split.learn, rule, count, rng)
 
     def fresh(self, rule: Rule, count: int, rng: np.random.Generator) -> Samples:
-        return self._near(np.flatnonzero(covered(self.table, rule)), rule, count, rng)
+        return self._near(np.arange(len(self.table.data)), rule, count, rng)
 
     def _near(self, rows: np.ndarray, rule: Rule, count: int, rng: np.random.Generator) -> Samples:
-        centres = (
-            self.table.rows(rng.choice(rows, count))
-            if len(rows)
-            else self.instance.repeat(count, 0)
-        )
+        meeting = self.meeting(rule, rows)
+        real = rng.random(count) < len(meeting) / (len(meeting) + UNSEEN_ROWS)
+        chosen = rows[rng.integers(len(rows), size=count)]
+        chosen[real] = meeting[rng.integers(len(meeting), size=real.sum())]
+        (centres,) = forced(self.table, self.row, [rule], chosen, rng)
         samples = self.jitter.shake(centres, self.widths, SWAP_SHARE * self.bandwidth, rng)
         for each in (clause(self.table, condition) for condition in rule):
             left = ~each.meets(samples[:, each.unit])

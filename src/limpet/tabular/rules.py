@@ -1,5 +1,6 @@
 """Rules on a table's compact samples: checking them, and drawing values that meet them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from limpet.errors import InputError
+from limpet.model.requests import Samples
 from limpet.schema import Condition, Rule
 from limpet.tabular.conditions import FeatureCondition, Interval, Listing, NoneOf, OneOf
 from limpet.tabular.features import Feature
@@ -77,6 +79,29 @@ def covered(table: Table, rule: Rule) -> np.ndarray:
     for condition in rule:
         meets &= clause(table, condition).covered
     return meets
+
+
+def forced(
+    table: Table, row: Row, rules: Sequence[Rule], rows: np.ndarray, rng: np.random.Generator
+) -> list[Samples]:
+    """For each rule, these `rows` of the data with each value that breaks it drawn anew."""
+    base = table.rows(rows)
+    clauses = [[clause(table, condition) for condition in rule] for rule in rules]
+    by_unit = defaultdict(list)
+    for each in dict.fromkeys(each for rule in clauses for each in rule):
+        by_unit[each.unit].append(each)
+    columns: dict[Clause, np.ndarray] = {}
+    for unit, rivals in sorted(by_unit.items()):
+        # Forcing a column that was forced by a wider clause is as fair, and changes fewer rows.
+        wider = None
+        for each in sorted(rivals, key=lambda each: -len(each.values)):
+            start = columns[wider] if wider and each.within(wider) else base[:, unit]
+            columns[each], wider = each.forced(start, row.codes[0, unit], rng), each
+    drawn = [base.copy() for _ in rules]
+    for samples, rule in zip(drawn, clauses):
+        for each in rule:
+            samples[:, each.unit] = columns[each]
+    return drawn
 
 
 def arrange(table: Table, conditions: Sequence[Condition]) -> Rule:

@@ -1,7 +1,6 @@
 """The draws for anchors on tables."""
 
 import copy
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +11,7 @@ from limpet.model.requests import Request, Samples
 from limpet.schema import Condition, Rule
 from limpet.streams import Streams
 from limpet.tabular.grid import Bins, Grid
-from limpet.tabular.rules import arrange, clause, covered
+from limpet.tabular.rules import arrange, clause, covered, forced
 from limpet.tabular.table import Row, Table, TableSource
 
 GRID_ROWS = 20_000
@@ -148,33 +147,12 @@ class ResampleSpace(TableSpace):
     def sample_each(
         self, rules: Sequence[Rule], count: int, rng: np.random.Generator
     ) -> list[Samples]:
-        return self._forced(
-            rules, self.split.learn[rng.integers(len(self.split.learn), size=count)], rng
-        )
+        rows = self.split.learn[rng.integers(len(self.split.learn), size=count)]
+        return forced(self.table, self.row, rules, rows, rng)
 
     def fresh(self, rule: Rule, count: int, rng: np.random.Generator) -> Samples:
-        return self._forced([rule], rng.integers(len(self.table.data), size=count), rng)[0]
-
-    def _forced(
-        self, rules: Sequence[Rule], rows: np.ndarray, rng: np.random.Generator
-    ) -> list[Samples]:
-        base = self.table.rows(rows)
-        clauses = [[clause(self.table, condition) for condition in rule] for rule in rules]
-        by_unit = defaultdict(list)
-        for each in dict.fromkeys(each for rule in clauses for each in rule):
-            by_unit[each.unit].append(each)
-        columns = {}
-        for unit, rivals in sorted(by_unit.items()):
-            # Forcing a column that was forced by a wider clause is as fair, and changes fewer rows.
-            wider = None
-            for each in sorted(rivals, key=lambda each: -len(each.values)):
-                start = columns[wider] if wider and each.within(wider) else base[:, unit]
-                columns[each], wider = each.forced(start, self.instance[0, unit], rng), each
-        drawn = [base.copy() for _ in rules]
-        for samples, rule in zip(drawn, clauses):
-            for each in rule:
-                samples[:, each.unit] = columns[each]
-        return drawn
+        rows = rng.integers(len(self.table.data), size=count)
+        return forced(self.table, self.row, [rule], rows, rng)[0]
 
     def _survey(self, count: int, rng: np.random.Generator) -> list[Samples]:
         """Real rows, then rows with some values swapped. Those part the features that go
@@ -201,6 +179,7 @@ class ObservedSpace(TableSpace):
     """Real rows only. The certificate reads the held-out ones in order, and never goes back."""
 
     distribution = "unseen real rows"
+    finite = True
     observed = True
     forces = False
 

@@ -72,7 +72,7 @@ class Table:
 
     def read(self, x: Any) -> Row:
         """A Series, a dict, a sequence of values or a table of one row."""
-        cells = self._cells(x)
+        cells = self.cells(x)
         codes, unseen = np.empty((1, len(self.features))), {}
         for unit, feature in enumerate(self.features):
             field, cell = feature.field, cells[feature.field.positions[0]]
@@ -89,12 +89,12 @@ class Table:
             elif not feature.opaque and key(cell) in feature.codes:
                 codes[0, unit] = feature.codes[key(cell)]
             else:
-                self._check_kind(unit, cell)
+                self.check_kind(unit, cell)
                 codes[0, unit] = feature.unseen_code
                 unseen[unit] = cell.item() if isinstance(cell, np.generic) else cell
         return Row(codes + 0.0, unseen)
 
-    def _check_kind(self, unit: int, cell: Any) -> None:
+    def check_kind(self, unit: int, cell: Any) -> None:
         """Text among codes, or a code among texts, is a mistake and not a new category."""
         feature = self.features[unit]
         known = [key(value) for value in (*feature.values[:1], *feature.values[-1:])]
@@ -104,7 +104,7 @@ class Table:
                 f"got {cell!r:.40}. Give the row in the same form and column order as the data."
             )
 
-    def _cells(self, x: Any) -> list[Any]:
+    def cells(self, x: Any) -> list[Any]:
         columns: Sequence[Any] | int
         if isinstance(x, pd.Series | Mapping):
             columns = list(x.keys())
