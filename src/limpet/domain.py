@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, NoReturn
 
 from limpet.anchors.space import Space
+from limpet.crowd import Crowd
 from limpet.errors import InputError
 from limpet.schema import Rule, Schema, Settings
 from limpet.surrogates.moves import Limits, Moves
@@ -65,6 +66,14 @@ class Domain(ABC):
     def split(self, xs: Any) -> Sequence[Any]:
         """A batch of the user's inputs as a sequence of things that `read` takes."""
         return list(xs)
+
+    def crowd(self, xs: Any) -> Crowd:
+        """A batch of the user's inputs, to explain together."""
+        return Crowd(self, xs)
+
+    def identity(self) -> Any:
+        """The data and options that explanations rest on. A checkpoint refuses any others."""
+        return None
 
     def space_for_rule(self, rule: Rule, generator: Generator) -> Space:
         """The draws on which to check a rule that comes with no instance. The space's own

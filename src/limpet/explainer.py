@@ -1,14 +1,18 @@
 """The public methods. An explainer joins a model, a domain and an algorithm."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict, TypeVar
+from typing import Any, Literal, TypedDict, TypeVar
 
 import numpy as np
 
 from limpet.anchors.result import Anchor
 from limpet.anchors.search import Search
+from limpet.batches.result import Batch
+from limpet.batches.reuse import explain_with_reuse
+from limpet.batches.run import Running, explain_each
 from limpet.domain import Domain, Generator
 from limpet.errors import InputError
+from limpet.files import PathLike
 from limpet.methods.anchor import AnchorMethod, check
 from limpet.methods.counterfactuals import CounterfactualMethod
 from limpet.methods.surrogate import SurrogateMethod
@@ -17,6 +21,9 @@ from limpet.model.adapters import adapt
 from limpet.model.outputs import Task
 from limpet.model.scheduler import Job, Scheduler
 from limpet.options import check_count
+from limpet.progress import Meter
+from limpet.summaries.result import Summary
+from limpet.summaries.summarize import summarize
 from limpet.surrogates.counterfactual_result import Counterfactuals
 from limpet.surrogates.result import Surrogate
 from limpet.surrogates.terms import Transform
@@ -235,5 +242,62 @@ class Explainer:
         )
         return self._run(method.job(x))
 
+    def anchor_many(
+        self,
+        xs: Any,
+        *,
+        n_jobs: int | None = 1,
+        reuse: bool = False,
+        checkpoint: PathLike | None = None,
+        **options: Any,
+    ) -> Batch[Anchor]:
+        """An anchor for each of `xs`. An input that fails gets a `Failure` in its place.
+
+        Args:
+            xs: A table, a list of texts, a batch of images.
+            n_jobs: Workers, on joblib's active backend; -1 for all.
+            reuse: Whether an input takes a certified rule that covers it, in place of a search.
+            checkpoint: A file that keeps finished work, so that the same call can resume.
+            options: Those of `anchor`.
+        """
+        method = AnchorMethod.of(self._bench, **options)
+        how = Running(n_jobs, checkpoint, self.progress)
+        return explain_with_reuse(method, xs, how) if reuse else explain_each(method, xs, how)
+
+    def surrogate_many(
+        self, xs: Any, *, n_jobs: int | None = 1, checkpoint: PathLike | None = None, **options: Any
+    ) -> Batch[Surrogate]:
+        """A surrogate for each of `xs`. See `anchor_many`; `options` are those of `surrogate`."""
+        method = SurrogateMethod.of(self._bench, **options)
+        return explain_each(method, xs, Running(n_jobs, checkpoint, self.progress))
+
+    def summarize(
+        self,
+        xs: Any,
+        *,
+        k: int = 10,
+        method: Literal["anchor", "surrogate"] = "anchor",
+        candidates: int | None = 1000,
+        n_jobs: int | None = 1,
+        checkpoint: PathLike | None = None,
+        **options: Any,
+    ) -> Summary:
+        """Describe the model with the `k` explanations that together cover most of `xs`.
+
+        Args:
+            xs: Typical inputs.
+            k: Most explanations to pick.
+            method: Their kind.
+            candidates: Most inputs to explain, drawn at random, to pick from; None for all.
+            n_jobs: As for `anchor_many`, and so is `checkpoint`.
+            options: Those of `anchor` or `surrogate`.
+        """
+        if method not in ("anchor", "surrogate"):
+            raise InputError(f'method cannot be {method!r}. Choose "anchor" or "surrogate".')
+        kind = AnchorMethod if method == "anchor" else SurrogateMethod
+        how = Running(n_jobs, checkpoint, self.progress)
+        return summarize(kind.of(self._bench, **options), xs, how, k, candidates)
+
     def _run(self, job: Job[T], scheduler: Scheduler | None = None) -> T:
-        return (scheduler or self._bench.scheduler).run_one(job)
+        with Meter(self.progress, "rows sent to the model") as meter:
+            return (scheduler or self._bench.scheduler).run_one(job, meter.advance)

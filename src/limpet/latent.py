@@ -108,8 +108,6 @@ class VAE(Generator):
         return domain.latent_neighbourhood(self, instance, radius)
 
     def moves(self, domain: Any, instance: Any, limits: Limits) -> Moves:
-        if not hasattr(domain, "latent_moves"):
-            self._refuse(f"counterfactuals on {domain.name}")
         return domain.latent_moves(self, instance, limits)
 
     def coder(self, points: Points) -> Coder:

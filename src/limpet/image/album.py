@@ -1,5 +1,6 @@
 """The user's typical images, read only when they are needed."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -24,6 +25,9 @@ class Album:
 
     def __len__(self) -> int:
         return len(self._images)
+
+    def pixels(self) -> Iterator[np.ndarray]:
+        return (read_image(self._images[i], self._channel_axis).pixels for i in range(len(self)))
 
     def like(self, picture: Picture, index: int) -> np.ndarray:
         """One of the images, with the picture's size, channels and dtype."""

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from limpet.crowd import Crowd
 from limpet.domain import Domain, Generator
 from limpet.errors import InputError
 from limpet.image.album import Album
@@ -57,6 +58,12 @@ class ImageDomain(Domain):
 
     def split(self, xs: Any) -> Sequence[Any]:
         return list(as_batch(xs, self.channel_axis))
+
+    def crowd(self, xs: Any) -> Crowd:
+        return ImageCrowd(self, xs)
+
+    def identity(self) -> Any:
+        return self.album and self.album.pixels(), self._segments, self.channel_axis
 
     def fingerprint(self, instance: Picture) -> bytes:
         pixels = np.ascontiguousarray(instance.pixels)
@@ -113,6 +120,17 @@ class ImageDomain(Domain):
 
     def latent_moves(self, vae: VAE, picture: Picture, limits: Limits) -> LatentMoves:
         return LatentMoves(self, vae, picture, limits)
+
+
+class ImageCrowd(Crowd):
+    domain: ImageDomain
+
+    def confirm_comparable(self) -> None:
+        if not self.domain.shared:
+            raise InputError(
+                "A segment of one image means nothing in another, so reuse and summaries need one "
+                "mask for all: ImageExplainer(model, segments=mask)."
+            )
 
 
 def _as_pil(picture: Picture) -> Picture:

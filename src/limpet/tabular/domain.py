@@ -9,6 +9,7 @@ from limpet.latent import VAE
 from limpet.schema import Rule
 from limpet.surrogates.moves import Limits, Moves
 from limpet.surrogates.neighbourhood import Neighbourhood
+from limpet.tabular.crowd import TableCrowd
 from limpet.tabular.fields import key
 from limpet.tabular.frames import Frame
 from limpet.tabular.generators import Edits, Resample
@@ -26,7 +27,7 @@ class TableDomain(Domain):
         self.table = table
 
     def read(self, x: Any) -> Row:
-        return self.table.read(x)
+        return x if isinstance(x, Row) else self.table.read(x)
 
     def fingerprint(self, instance: Row) -> bytes:
         return instance.codes.tobytes() + repr([key(v) for v in instance.unseen.values()]).encode()
@@ -46,6 +47,13 @@ class TableDomain(Domain):
 
     def split(self, xs: Any) -> Sequence[Any]:
         return Rows(Frame(xs))
+
+    def crowd(self, xs: Any) -> TableCrowd:
+        return TableCrowd(self, xs)
+
+    def identity(self) -> Any:
+        categories = [list(feature.codes) for feature in self.table.features]
+        return self.table.data, categories, self.table.schema.detached()
 
     def space_for_rule(self, rule: Rule, generator: Generator) -> Space:
         return generator.space(self, row_meeting(self.table, rule))

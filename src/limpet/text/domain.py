@@ -55,6 +55,9 @@ class TextDomain(Domain):
     def split(self, xs: Any) -> Sequence[Any]:
         return as_texts(xs)
 
+    def identity(self) -> Any:
+        return self.texts, vars(self.splitter), self.template
+
     def space_for_rule(self, rule: Rule, generator: Generator) -> Space:
         if not self.texts:
             raise InputError(

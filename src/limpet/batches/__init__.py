@@ -1,0 +1,1 @@
+"""Many explanations at once: workers, checkpoints and shared rules."""

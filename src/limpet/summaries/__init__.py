@@ -1,0 +1,1 @@
+"""A few explanations that together describe the model: the papers' submodular picks."""
