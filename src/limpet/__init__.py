@@ -15,6 +15,7 @@ from limpet.surrogates.counterfactual_result import Counterfactuals
 from limpet.surrogates.result import Surrogate
 from limpet.tabular.explainer import TabularExplainer
 from limpet.text.explainer import TextExplainer
+from limpet.views.report import report
 
 __all__ = [
     "Anchor",
@@ -34,5 +35,6 @@ __all__ = [
     "TextExplainer",
     "generators",
     "load",
+    "report",
     "targets",
 ]

@@ -34,7 +34,7 @@ class Bandit:
         each round here pulls every arm that is still in doubt, more times than the last.
         """
         arms, spent = np.arange(len(self.rules)), 0
-        count = int(np.clip(most // (4 * len(arms)), 1, 8 if self.probe.space.dear else 50))
+        count = int(np.clip(most // (4 * len(arms)), 1, 8 if self.probe.space.dear else 32))
         for round_ in range(1, 30):
             yield from self.pull(arms, count)
             order, spent = np.argsort(-self.means, kind="stable"), spent + count * len(arms)
@@ -45,7 +45,7 @@ class Bandit:
             divide = (self.means[top[-1]] + self.means[rest[0]]) / 2
             doubtful = top[low[top] < divide - epsilon / 2], rest[high[rest] > divide + epsilon / 2]
             arms = np.concatenate(doubtful)
-            count = min(int(1.6 * count) + 1, (most - spent) // len(arms))
+            count = min(2 * count, (most - spent) // len(arms))
             if count < 1:
                 break
         return top

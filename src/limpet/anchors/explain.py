@@ -111,7 +111,7 @@ class Inquiry:
         if attempt.dry and status == "not_reached":
             notes.append(
                 f"Only {attempt.tally.draws} unused real {space.schema.noun}s meet the rule, too "
-                "few to decide. Give more data, or use the default generator."
+                "few to decide. Give more data, or test the rule on generated draws."
             )
         return Anchor(
             conditions=space.arrange(rule),

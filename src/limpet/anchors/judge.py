@@ -12,7 +12,7 @@ from limpet.streams import Streams
 
 Status = Literal["certified", "not_reached", "out_of_budget", "refuted"]
 
-FIRST_SHARE = 0.6
+SHARE = 0.7
 """Each attempt spends this share of what is left of δ, so that all of them spend at most δ."""
 REAL_ROWS, DEAR_REAL_ROWS = 300, 100
 STEP_DRAWS, DEAR_STEP_DRAWS = 60, 8
@@ -66,20 +66,19 @@ class Judge:
 
     def draws_for(self, precision: float) -> int:
         """About what the next certificate costs, for a rule of this true precision."""
-        test = Test(self.settings.precision, self._delta_left * FIRST_SHARE)
+        test = Test(self.settings.precision, self._delta_left * SHARE)
         return test.draws_needed(Tally(), precision, int(500 / self.settings.slack))
 
     def accepts(self, rule: Rule) -> Asking[bool]:
         """Whether the search can stop at `rule`. A rule that looks dear to certify is given up."""
         space, slack = self.probe.space, self.settings.slack
-        attempt = self._open(rule, FIRST_SHARE)
+        attempt = self._open(rule, SHARE)
         yield from self._examine(attempt, give_up_under=1 - slack * (0.45 if space.dear else 0.76))
         if attempt.dry and attempt.status != "certified":
             raise NoDrawsLeft
         if attempt.status != "certified":
-            self.probe.trials += (
-                attempt.trials
-            )  # no use as proof any more, but the search can learn
+            # The draws prove nothing now, but the search can learn from them.
+            self.probe.trials += attempt.trials
             return False
         return self._borne_out(attempt)
 

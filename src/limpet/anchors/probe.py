@@ -99,9 +99,9 @@ class Probe:
         """All the fair draws under `rule` so far."""
         total, conditions = Tally(), set(rule)
         for trial in self.trials:
-            if trial.rule is None:
+            if trial.rule is None or not (self.space.independent or len(trial.rule) == len(rule)):
                 continue
-            if conditions == set(trial.rule):
+            if len(trial.rule) == len(rule) and all(c in rule for c in trial.rule):
                 total += trial.tally
             elif self.space.independent and conditions.issuperset(trial.rule):
                 if any(condition.on_output for condition in conditions.difference(trial.rule)):
@@ -125,6 +125,6 @@ class Probe:
 
     def _judge(self, outputs: Outputs) -> tuple[np.ndarray, np.ndarray]:
         margin = self.gauge(outputs)
-        return self.target.holds(outputs), np.full(
-            len(outputs), np.nan
-        ) if margin is None else margin
+        if margin is None:
+            margin = np.full(len(outputs), np.nan)
+        return self.target.holds(outputs), margin

@@ -13,7 +13,7 @@ from limpet.schema import Rule
 Units = list[int]
 
 # Shares of the slack, or numbers of draws times the slack: the search scales with the precision.
-AIM = 0.3
+AIM = 0.4
 """A rule that fails more often than this costs more to certify than to improve."""
 HOPELESS = 0.8
 BATCH, LEAST_DRAWS, MOST_DRAWS = 0.4, 0.4, 2.0

@@ -17,7 +17,7 @@ from limpet.tabular.fields import key
 from limpet.tabular.schema import some
 from limpet.tabular.table import Row, Table
 
-CACHED_ROWS = 20_000_000
+CACHED_ROWS = 8_000_000
 """Clauses are kept for reuse until, together, they have this many rows."""
 
 
