@@ -45,11 +45,11 @@ def ratio(table: pd.DataFrame, column: str, above: str, below: str) -> float:
 def figures_markdown(table: pd.DataFrame, tasks: list[str]) -> str:
     keys = sorted(table.index, key=lambda key: tasks.index(key[1]))
     lines = [[task, name, *map(_number, table.loc[name, task])] for name, task in keys]
-    return _markdown(["Task", "Contender", *table.columns], lines)
+    return markdown(["Task", "Contender", *table.columns], lines)
 
 
 def goals_markdown(table: pd.DataFrame, goals: list[Goal]) -> str:
-    return _markdown(["Goal", "Measured", "Target", "Met"], [_judge(goal, table) for goal in goals])
+    return markdown(["Goal", "Measured", "Target", "Met"], [_judge(goal, table) for goal in goals])
 
 
 def _judge(goal: Goal, table: pd.DataFrame) -> list[str]:
@@ -69,5 +69,5 @@ def _number(value: float) -> str:
     return f"{value:,.{decimals}f}"
 
 
-def _markdown(header: list[str], lines: Iterable[list[str]]) -> str:
+def markdown(header: list[str], lines: Iterable[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in [header, ["---"] * len(header), *lines])

@@ -36,7 +36,7 @@ def behaviour(method: Method, crowd: Crowd) -> dict[str, Any]:
     """The model's outputs for a few of the inputs. A model has no other stable fingerprint."""
     rows = np.unique(np.linspace(0, len(crowd) - 1, min(WITNESSES, len(crowd)), dtype=int))
     seen = predict(method, crowd, rows, "scores")
-    outputs = [] if seen.outputs is None else seen.outputs.raw
+    outputs: Any = [] if seen.outputs is None else seen.outputs.raw
     return {str(row): encode(output) for row, output in zip(seen.rows, outputs)}
 
 
@@ -60,7 +60,7 @@ def _traits(thing: Any, depth: int = DEEPEST) -> Iterator[bytes]:
     """Values, and the code of functions. Of any other object, only its type and parameters."""
     if isinstance(thing, np.ndarray) and thing.dtype != object:
         yield f"{thing.dtype}{thing.shape}".encode()
-        yield hashlib.sha256(np.ascontiguousarray(thing).reshape(-1).view(np.uint8)).digest()
+        yield hashlib.sha256(np.ascontiguousarray(thing).reshape(-1).view(np.uint8).data).digest()
     elif thing is None or isinstance(thing, str | bytes | int | float | np.generic):
         yield ascii(encode(thing)).encode()
     else:

@@ -82,4 +82,4 @@ def predict(
         name for name in ("raw", "decisions", "scores") if getattr(parts[0], name) is not None
     ]
     joined = {name: concatenate([getattr(part, name) for part in parts]) for name in fields}
-    return Predictions(np.concatenate(found), replace(parts[0], **joined))  # type: ignore[arg-type]
+    return Predictions(np.concatenate(found), replace(parts[0], **joined))

@@ -89,6 +89,9 @@ class Batch(Sequence[R | Failure]):
         parts = [f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count]
         return f"{len(self):,} explanations: {', '.join(parts) or 'none'}"
 
+    # A batch is shown as any result is.
+    _repr_html_, plot = Result._repr_html_, Result.plot
+
 
 def rule_text(anchor: Anchor) -> str:
     """A rule's conditions on one line."""

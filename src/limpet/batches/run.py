@@ -106,8 +106,8 @@ class Run:
     def _revived(self, result: Any) -> Result:
         """With the user's function, which a file cannot hold."""
         if isinstance(self.method, SurrogateMethod) and self.method.recipe.transform:
-            return replace(result, transform=self.method.recipe.transform)  # type: ignore[no-any-return]
-        return result  # type: ignore[no-any-return]
+            return replace(result, transform=self.method.recipe.transform)
+        return result
 
 
 @contextmanager

@@ -165,6 +165,6 @@ def _work(token: str, parcel: Any, name: int, tasks: bytes) -> tuple[int, list[R
     with _UNPACKING:
         if token not in _POSTS and isinstance(parcel, np.ndarray):
             _POSTS.clear()  # a worker outlives a batch, and is not told when one ends
-            _POSTS[token] = _Post(pickle.loads(parcel))
+            _POSTS[token] = _Post(pickle.loads(parcel.data))
         post = parcel if isinstance(parcel, _Post) else _POSTS.get(token)
     return name, None if post is None else post.perform(pickle.loads(tasks))
