@@ -8,8 +8,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import RandomForestClassifier, VotingClassifier
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+    VotingClassifier,
+)
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -65,7 +71,6 @@ def test_a_pickle_needs_trust_under_any_name(tmp_path, load, name):
     with pytest.raises(InputError, match=r"can run any code.*--trust"):
         load(tmp_path / name)
     loaded, frame = load(tmp_path / name, trust=True)
-    assert loaded.task == "classification"
     assert_allclose(loaded.model.predict_proba(frame), model.predict_proba(PLAIN))
 
 
@@ -241,3 +246,32 @@ def test_broken_files_get_one_line(tmp_path, name, content, message):
     with pytest.raises(InputError, match=message) as error:
         load_model(str(tmp_path / name), trust=True)
     assert "\n" not in str(error.value)
+
+
+TREES = [
+    RandomForestClassifier(3, random_state=0),
+    GradientBoostingClassifier(n_estimators=3),
+    HistGradientBoostingClassifier(max_iter=3),
+]
+
+
+@pytest.mark.parametrize("estimator", TREES)
+def test_skops_pipelines_of_trees_need_no_trust(tmp_path, load, estimator):
+    model = pipeline(estimator)
+    pytest.importorskip("skops.io").dump(model, tmp_path / "model.skops")
+    loaded, frame = load(tmp_path / "model.skops")
+    assert_allclose(loaded.model.predict_proba(frame), model.predict_proba(PLAIN))
+
+
+@pytest.mark.parametrize("estimator", TREES)
+@pytest.mark.parametrize(("field", "value"), [(0, 10**6), (0, 0), (1, 10**6), (2, 2), (2, -1)])
+def test_skops_trees_with_a_bad_index_are_refused(tmp_path, estimator, field, value):
+    model = clone(estimator).fit(NUMBERS, LABELS)
+    if isinstance(model, HistGradientBoostingClassifier):
+        model._predictors[-1][-1].nodes[("left", "right", "feature_idx")[field]][0] = value
+    else:
+        tree = np.ravel(np.array(model.estimators_, dtype=object))[-1].tree_
+        (tree.children_left, tree.children_right, tree.feature)[field][0] = value
+    pytest.importorskip("skops.io").dump(model, tmp_path / "model.skops")
+    with pytest.raises(InputError, match=r"trees are damaged.*--trust"):
+        load_model(str(tmp_path / "model.skops"))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from limpet.cli.output import printable, write_table
+from limpet.cli.output import write_table
 from limpet.errors import InputError
 
 RESULTS = pd.DataFrame(
@@ -47,8 +47,3 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
         write_table(RESULTS, tmp_path / "out.xls")
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_text() == "old"
-
-
-def test_printable_spells_out_controls_and_keeps_writing():
-    assert printable("\x1b[2J\r\x9b\u202e\n") == "\\x1b[2J\\r\\x9b\\u202e\n"
-    assert printable("שלום 👩\u200d🔬 ≤") == "שלום 👩\u200d🔬 ≤"

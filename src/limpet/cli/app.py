@@ -1,7 +1,6 @@
 """From the command line to a command, and from its answer or error to an exit code."""
 
 import os
-import re
 import sys
 import traceback
 import warnings
@@ -11,14 +10,13 @@ from typing import TextIO
 from cyclopts import App, CycloptsError, Parameter
 from rich.console import Console
 
+from limpet.cli.check import check
 from limpet.cli.demo import demo
-from limpet.cli.terminal import Answer, Exit, claim_stdout, tell
+from limpet.cli.explain import explain
+from limpet.cli.report import report
+from limpet.cli.summarize import summarize
+from limpet.cli.terminal import Answer, Exit, claim_stdout, for_command_line, tell
 from limpet.errors import InputError
-
-# How the library's messages spell the arguments that are options here.
-KEYWORD = re.compile(
-    r"(?<= )(?:(threshold|task|target|to|prediction)=|(class_names|max_conditions|n_jobs)\b)"
-)
 
 app = App(
     name="limpet",
@@ -26,8 +24,11 @@ app = App(
     help_format="plaintext",
     default_parameter=Parameter(negative=()),
 )
-for position, command in enumerate((demo,)):
-    app.command(command, sort_key=position)
+app.command(explain, sort_key=0)
+app.command(summarize, sort_key=1)
+app.command(check, sort_key=2)
+app.command(report, sort_key=3)
+app.command(demo, sort_key=4)
 
 
 def main() -> None:
@@ -56,7 +57,7 @@ def run(words: Sequence[str], out: TextIO) -> Exit:
 
 def _describe(error: BaseException) -> str:
     if isinstance(error, InputError):
-        return KEYWORD.sub(_as_option, str(error))
+        return for_command_line(error)
     if isinstance(error, CycloptsError):
         error.verbose = False
         return f"{error} See --help."
@@ -64,7 +65,3 @@ def _describe(error: BaseException) -> str:
         return str(error)
     cause = str(error).strip().partition("\n")[0].rstrip(".")
     return f"{type(error).__name__}: {cause}. To see where it came from, set LIMPET_TRACEBACK=1."
-
-
-def _as_option(keyword: re.Match[str]) -> str:
-    return f"--{keyword[1]} " if keyword[1] else f"--{keyword[2].replace('_', '-')}"

@@ -1,28 +1,52 @@
-"""Results on their way out. Users' text stays text in a spreadsheet and in a terminal."""
+"""Results on their way out. No input is overwritten, and text stays text in a spreadsheet."""
 
 import csv
 import json
+import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+import limpet
+from limpet.cli.terminal import tell
 from limpet.errors import InputError
 from limpet.files import PathLike, write_whole
+from limpet.results import Result
 
 FORMULA = re.compile(r"[\t\r]|\s*[-=+@]")
-# Control characters, line separators, overrides of text direction and lone surrogates.
-CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+RESULT_FILES = (".json", ".html")
 
 
-def printable(text: str, *, keep: str = "\n") -> str:
-    r"""Spell out the characters that would steer a terminal, other than those in `keep`.
+def check_out(out: Path | None, suffixes: Sequence[str], *inputs: PathLike | None) -> None:
+    """Before any work is done, refuse an --out that cannot be written, or that is an input."""
+    if out is None:
+        return
+    for source in (Path(path) for path in inputs if path):
+        held = source.iterdir() if source.is_dir() else [source]
+        if out.exists() and any(path.exists() and path.samefile(out) for path in held):
+            raise InputError(f"{out} is an input, and would be overwritten. Choose another --out.")
+    if out.suffix.lower() not in suffixes or out.is_dir():
+        raise InputError(f"Here --out names a file that ends in {' or '.join(suffixes)}.")
+    if not os.access(out.resolve().parent, os.W_OK):
+        raise InputError(f"Cannot write {out}: its folder does not exist, or is read-only.")
 
-    >>> print(printable("\x1b[31mred\n", keep=""))
-    \x1b[31mred\n
-    """
-    return CONTROL.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
+
+def show(result: Result, as_json: bool) -> str:
+    return json.dumps(result.to_dict(), allow_nan=False) if as_json else str(result)
+
+
+def save(result: Result, path: Path | None) -> None:
+    """Write one result as JSON or as a page, if a path is given."""
+    if path is None:
+        return
+    if path.suffix.lower() == ".json":
+        result.save(path)
+    else:
+        limpet.report([result], path)
+    tell(f"Wrote {path}.")
 
 
 def write_table(frame: pd.DataFrame, path: PathLike) -> None:

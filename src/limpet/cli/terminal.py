@@ -1,6 +1,7 @@
 """What a command says. Its answer goes to standard output, and all else to standard error."""
 
 import os
+import re
 import sys
 from dataclasses import dataclass
 from enum import IntEnum
@@ -28,6 +29,17 @@ class Answer:
 def tell(message: object) -> None:
     """One line on standard error."""
     print(printable(" ".join(map(str.strip, str(message).splitlines()))), file=sys.stderr)
+
+
+def for_command_line(error: Exception) -> str:
+    """One of the library's messages, with the arguments that it names spelled as options.
+
+    >>> for_command_line(ValueError("Give threshold=, task='regression' or class_names."))
+    "Give --threshold, --task 'regression' or --class-names."
+    """
+    text = re.sub(r"(?<= )(threshold|task|target|to)=(?=[\w'\"(])", r"--\1 ", str(error))
+    keywords = r"(?<= )(?:(threshold|task|target|to)=|(class_names|max_conditions|n_jobs)\b)"
+    return re.sub(keywords, lambda found: "--" + found[0].rstrip("=").replace("_", "-"), text)
 
 
 def claim_stdout() -> TextIO:

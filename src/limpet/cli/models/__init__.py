@@ -11,6 +11,7 @@ from limpet.cli.models.boosters import load_lightgbm, load_xgboost
 from limpet.cli.models.estimators import describe
 from limpet.cli.models.loaded import LoadedModel, unreadable
 from limpet.cli.models.onnx import load_onnx
+from limpet.cli.models.skops import load_skops
 from limpet.errors import InputError, require
 
 __all__ = ["LoadedModel", "load_model"]
@@ -51,7 +52,7 @@ def _load_file(path: Path, trust: bool) -> LoadedModel:
     if start.startswith(b"\x80") or suffixes & PICKLE_SUFFIXES:
         return describe(_unpickle(path, trust))
     if ".skops" in suffixes:
-        return describe(_load_skops(path, trust))
+        return describe(load_skops(path, trust))
     if ".onnx" in suffixes:
         return load_onnx(path)
     raise InputError(f"This is not a model that limpet reads. A model is {FORMS}.")
@@ -67,18 +68,6 @@ def _unpickle(path: Path, trust: bool) -> Any:
 
     with unreadable("a pickle"):
         return joblib.load(path)
-
-
-def _load_skops(path: Path, trust: bool) -> Any:
-    skops = require("skops.io", "models")
-    with unreadable("a skops file"):
-        untrusted = skops.get_untrusted_types(file=path)
-        if trust or not untrusted:
-            return skops.load(path, trusted=untrusted)
-    raise InputError(
-        f"skops cannot vouch for these parts of the file: {', '.join(untrusted)}. They could run "
-        "code or crash the program. If you trust whoever made the file, add --trust."
-    )
 
 
 def _import(module: str, attribute: str) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from limpet.cli.models import boosters
-from limpet.cli.models.loaded import LoadedModel, Task, as_category, unreadable
+from limpet.cli.models.loaded import LoadedModel, as_category, unreadable
 from limpet.cli.tables import Features
 from limpet.errors import InputError
 
@@ -41,12 +41,11 @@ def describe(model: Any) -> LoadedModel:
         )
     with unreadable("a fitted model"):
         features = _features(model)
-    task: Task | None = "classification" if hasattr(model, "classes_") else None
     if features.count and not features.names:
         model = Prepared(model, _as_array)
     elif features.categories and _is_boosted(model):
         model = Prepared(model, partial(_with_categories, features.categories))
-    return LoadedModel(model, features, task)
+    return LoadedModel(model, features)
 
 
 def _is(model: Any, library: str, name: str) -> bool:

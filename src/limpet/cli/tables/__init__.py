@@ -34,7 +34,7 @@ def read_table(
     """
     try:
         return _read(Path(path), options or ReadOptions(), features)
-    except (InputError, OSError) as error:
+    except (InputError, OSError, EOFError) as error:
         raise InputError(f"{path}: {error}") from None
 
 

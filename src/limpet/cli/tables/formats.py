@@ -2,6 +2,7 @@
 
 import csv
 import glob
+import gzip
 import io
 import json
 from collections import Counter
@@ -38,7 +39,7 @@ def read_grid(path: Path, options: ReadOptions, expected: Sequence[str]) -> Grid
     """Read a file in the format that its name gives. `expected` names help to find the sheet."""
     if not path.is_file():
         raise InputError("There is no such file.")
-    match path.suffix.lower():
+    match Path(path.name.lower().removesuffix(".gz")).suffix:
         case ".csv" | ".tsv" | ".tab" | ".txt" | ".data" | "":
             return _delimited(_text(path, options.encoding), options.separator)
         case ".jsonl" | ".ndjson":
@@ -61,7 +62,9 @@ def _filled(rows: Rows) -> Rows:
 
 def _text(path: Path, encoding: str) -> str:
     try:
-        text = path.read_text(encoding).removeprefix("\ufeff")
+        opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+        with opener(path, "rt", encoding=encoding) as file:
+            text: str = file.read().removeprefix("\ufeff")
         if "\0" in text[:2]:  # UTF-16 without its mark passes for UTF-8
             raise UnicodeError
         return text

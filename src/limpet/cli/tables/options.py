@@ -1,7 +1,9 @@
 """What a user can say about a file to settle how it is read."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
+from limpet.cli.spelling import COMMAS, Names
 from limpet.errors import InputError
 
 
@@ -28,11 +30,11 @@ class ReadOptions:
     encoding: str = "utf-8"
     sheet: str | None = None
     header_row: int | None = None
-    skip_rows: tuple[int, ...] = ()
+    skip_rows: Annotated[tuple[int, ...], COMMAS] = ()
     date_format: str | None = None
-    missing: tuple[str, ...] | None = None
-    text_columns: tuple[str, ...] = ()
-    columns: tuple[str, ...] = ()
+    missing: Annotated[tuple[str, ...] | None, COMMAS] = None
+    text_columns: Names = ()
+    columns: Names = ()
 
     def __post_init__(self) -> None:
         if self.separator in ("tab", r"\t"):
