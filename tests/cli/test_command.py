@@ -241,6 +241,12 @@ def test_check_repeats_the_saved_threshold(cli):
     cli("check rule.json data.csv --model users:chance --threshold 0.9", code=1)
 
 
+def test_check_on_a_model_of_other_columns(cli):
+    cli("explain data.csv --model users:rich --columns income,home --row 0 --out rule.json")
+    cli("check rule.json data.csv --model users:rich --columns zone,income")
+    cli("check rule.json data.csv --model users:poor --columns zone,income", code=1)
+
+
 def test_a_report_from_a_model_or_from_saved_results(cli, folder):
     cli("report data.csv --model users:rich --candidates 10 --rows 4 --out audit.html")
     assert "income" in (folder / "audit.html").read_text("utf-8")

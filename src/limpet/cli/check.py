@@ -48,6 +48,9 @@ def check(
     subject = load_subject(data, replace(model, progress=False), reading, schema.noun, like=schema)
     (arguments,) = subject.arguments(claim, "check")
     x = read_image(image) if image else None
+    if schema.noun == "row" and set(schema.names) != set(subject.rows.columns):
+        # The row that a rule was found for does not suit a model of other columns.
+        anchors = {place: replace(anchor, instance=None) for place, anchor in anchors.items()}
     checked = {}
     with Meter(model.progress, "rules checked", len(anchors)) as meter:
         for place, anchor in anchors.items():

@@ -15,9 +15,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from limpet.cli.models.loaded import LoadedModel, Task, as_category, as_numbers, unreadable
+from limpet.cli.models.loaded import LoadedModel, as_category, as_numbers, unreadable
 from limpet.cli.tables import Features
 from limpet.errors import InputError, require
+from limpet.model.outputs import Task
 
 LIGHTGBM_BINARY = ("binary", "cross_entropy")
 WRAP_IT = "Wrap the model in a function that prepares its columns, and give module:function."

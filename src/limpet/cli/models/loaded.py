@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from limpet.cli.tables import Features
 from limpet.errors import InputError
-
-Task = Literal["classification", "regression"]
+from limpet.model.outputs import Task
 
 
 @dataclass(frozen=True)
