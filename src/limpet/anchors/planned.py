@@ -22,6 +22,7 @@ AIM = 0.6
 RUNGS = (0.65, 1.0, 1.5)
 """The risks to plan for in each round, as multiples of the aim."""
 ROUNDS = 12
+MOST_DOUBTED = 30
 
 
 @dataclass(frozen=True)
@@ -74,38 +75,43 @@ class _Search:
         return unneeded or (gain > 0.4 and best.risk < 0.4 * self.aim)
 
     def _round(self, number: int) -> Asking[None]:
-        probe = self.probe
+        """Try the guide's plans, and one central plan less each of its conditions."""
         if number:
             self.scout.correct(lost=self.misses >= 2)
         plans = self._plans()
         central = self.best.plan if self.best else plans[len(RUNGS) // 2 % len(plans)]
         plans = distinct([*plans, *self._fallbacks()])
-        shorter = [central.without({part.unit}) for part in central.parts[-30:]]
-        count = min(
-            int(12 / self.slack * (1 + min(number, 4) / 2)),
-            probe.room // (len(plans) + len(shorter) + 3),
-        )
-        if count < 1:
-            raise Exhausted
-        rules = [plan.rule for plan in plans + shorter]
-        parts: list[tuple[Rule | None, Samples]]
-        parts = list(zip(rules, probe.space.sample_each(rules, count, probe.rng)))
-        if self.best is None:  # a glance tells whether a condition is needed
-            parts[len(plans) :] = [(r, drawn[: 1 + count // 4]) for r, drawn in parts[len(plans) :]]
-        if not probe.space.observed and (number or (central.risk or 0) > self.slack):
-            parts.append((None, self.scout.nearby(central, 2 * count)))
+        doubted = central.parts[-MOST_DOUBTED:]
+        shorter = [central.without({part.unit}) for part in doubted]
+        count = self._count(number, len(plans) + len(shorter))
+        draws = self._draws(plans, shorter, count)
+        if not self.probe.space.observed and (number or (central.risk or 0) > self.slack):
+            draws.append((None, self.scout.nearby(central, 2 * count)))
+
         aim = self.aim
-        trials, _ = yield from together(probe.try_samples(parts), self._listen(count))
+        trials, _ = yield from together(self.probe.try_samples(draws), self._listen(count))
         if self.aim != aim:
             return  # these plans chased the model's noise
-
         tallies = [trial.tally for trial in trials]
-        self.spare = {
-            part.unit
-            for part, tally in zip(central.parts[-30:], tallies[len(plans) :])
-            if self._is_spare(part, tally)
-        }
+        without = zip(doubted, tallies[len(plans) :])
+        self.spare = {part.unit for part, tally in without if self._is_spare(part, tally)}
         self._choose(plans + shorter if self.best else plans, tallies, learn=number > 0)
+
+    def _count(self, number: int, rules: int) -> int:
+        """Draws for each rule: enough to see a few failures, and more in later rounds."""
+        wanted = int(6 * (2 + min(number, 4)) / self.slack)
+        if (count := min(wanted, self.probe.room // (rules + 3))) < 1:
+            raise Exhausted
+        return count
+
+    def _draws(
+        self, plans: list[Plan], shorter: list[Plan], count: int
+    ) -> list[tuple[Rule | None, Samples]]:
+        """Until some plan will do, the shorter ones get only a glance."""
+        rules = [plan.rule for plan in plans + shorter]
+        sizes = [count] * len(plans) + [count if self.best else 1 + count // 4] * len(shorter)
+        drawn = self.probe.space.sample_each(rules, count, self.probe.rng)
+        return [(rule, samples[:size]) for rule, samples, size in zip(rules, drawn, sizes)]
 
     def _is_spare(self, part: Part, without: Tally) -> bool:
         """At a glance, only a condition that the guide overrated by far stands out."""
@@ -125,9 +131,7 @@ class _Search:
         """Rules that are worth trying whatever the guide says."""
         plans = [Plan(())] if 1 - self.scout.base_rate <= 1.5 * self.aim else []
         if self.best:
-            spare = [
-                part.unit for part in reversed(self.best.plan.parts) if part.unit in self.spare
-            ]
+            spare = [p.unit for p in reversed(self.best.plan.parts) if p.unit in self.spare]
             plans += [self.best.plan.without(spare[: len(spare) // share]) for share in (1, 2, 4)]
         elif self.misses >= 3 and not self.probe.space.observed:
             plans += self.scout.pinned(self.longest)
