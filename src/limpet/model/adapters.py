@@ -1,26 +1,28 @@
-"""One face for estimators, torch modules, transformers pipelines and functions."""
+"""One face for estimators, boosters, torch modules, pipelines, ONNX sessions and functions."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, get_args
+from numbers import Real
+from typing import Any, get_args
 
 import numpy as np
 
 from limpet.errors import InputError
-from limpet.model.outputs import Classes, Outputs, Task, plain
+from limpet.model.boosters import adapt_catboost, adapt_lightgbm, adapt_xgboost
+from limpet.model.estimators import CUTS, METHODS, Method, Methods, adapt_estimator
+from limpet.model.outputs import Classes, Outputs, Task
+from limpet.model.pipelines import adapt_pipeline
 from limpet.model.reading import Reading
 from limpet.model.requests import Need
-
-Method = Literal["answer", "decide", "score"]
-SCORERS = ("predict_proba", "decision_function", "predict_log_proba")
+from limpet.model.sessions import adapt_session
 
 
 @dataclass(frozen=True)
 class Model:
     """The user's model: a function that answers, or a classifier that decides and scores."""
 
-    methods: dict[Method, Callable[[Any], Any]]
+    methods: Methods
     reading: Reading
 
     def methods_for(self, need: Need) -> tuple[Method, ...]:
@@ -40,7 +42,9 @@ class Model:
     def with_threshold(self, threshold: float | None) -> "Model":
         if threshold is None:
             return self
-        if isinstance(threshold, bool | str) or not np.isfinite(threshold):
+        if isinstance(threshold, bool) or not (
+            isinstance(threshold, Real) and abs(threshold) < np.inf
+        ):
             raise InputError(f"threshold must be a finite number, not {threshold!r}.")
         if set(self.methods) == {"decide"}:
             raise InputError(
@@ -56,33 +60,41 @@ def adapt(model: Any, task: Task | None, class_names: Sequence[Any] | None) -> M
         raise InputError(f"task cannot be {task!r}. Choose one of {', '.join(get_args(Task))}.")
     if isinstance(class_names, str | dict | set):
         raise InputError("class_names must be a list, in the model's own order of classes.")
-    adapted = _recognise(model)
+    methods, reading = _recognise(model)
+    if task in ("regression", "structured") and "answer" not in methods:
+        methods = {"answer": methods.get("decide") or methods["score"]}
     names = None if class_names is None else tuple(map(str, class_names))
-    classes = Classes(adapted.reading.classes.labels, names)
-    return replace(adapted, reading=Reading(task or adapted.reading.task, classes))
+    classes = Classes(reading.classes.labels, names)
+    return Model(methods, replace(reading, task=task or reading.task, classes=classes))
 
 
-def _recognise(model: Any) -> Model:
+def _recognise(model: Any) -> tuple[Methods, Reading]:
+    if isinstance(model, type):
+        raise InputError(f"{model.__name__} is a class, not a model. Make one, and fit it first.")
     if is_instance(model, "transformers", "Pipeline"):
-        from limpet.model.pipelines import adapt_pipeline
-
         function, reading = adapt_pipeline(model)
-        return Model({"answer": function}, reading)
+        return {"answer": function}, reading
     if is_instance(model, "torch.nn", "Module"):
         from limpet.model.modules import TorchModule
 
-        return Model({"answer": TorchModule(model)}, Reading())
-    if is_instance(model, "xgboost", "Booster"):
-        return Model({"answer": model.inplace_predict}, Reading())
-    if hasattr(model, "predict"):
-        return _estimator(model, ("predict", *SCORERS))
-    if hasattr(model, "predict_proba"):
-        return _estimator(model, SCORERS)
-    owner, name = getattr(model, "__self__", None), getattr(model, "__name__", None)
-    if name in ("predict", *SCORERS) and getattr(owner, name, None) is not None:
-        return _estimator(owner, (name,))
+        return {"answer": TorchModule(model)}, Reading()
+    for module, name, adapter in (
+        ("xgboost", "Booster", adapt_xgboost),
+        ("lightgbm", "Booster", adapt_lightgbm),
+        ("catboost", "CatBoost", adapt_catboost),
+        ("onnxruntime", "InferenceSession", adapt_session),
+    ):
+        if is_instance(model, module, name):
+            return adapter(model)
+    if hasattr(model, "predict") or hasattr(model, "predict_proba"):
+        return adapt_estimator(model, METHODS if hasattr(model, "predict") else tuple(CUTS))
+    owner, method = getattr(model, "__self__", None), getattr(model, "__name__", "")
+    if method in METHODS and getattr(owner, method, None) is not None:
+        if is_instance(owner, "xgboost", "Booster"):  # its predict takes only a DMatrix
+            return adapt_xgboost(owner)
+        return adapt_estimator(owner, (method,))
     if callable(model):
-        return Model({"answer": model}, Reading())
+        return {"answer": model}, Reading()
     raise InputError(
         f"A {type(model).__name__} is not a model. Give a fitted estimator, a torch module, a "
         "transformers pipeline or a function from a batch of inputs to their outputs."
@@ -92,48 +104,5 @@ def _recognise(model: Any) -> Model:
 def is_instance(model: Any, module: str, name: str) -> bool:
     """Whether `model` is a `module.name`, without importing a library that it does not use."""
     root = module.partition(".")[0]
-    related = any(kind.__module__.startswith(root) for kind in type(model).__mro__)
+    related = any(kind.__module__.partition(".")[0] == root for kind in type(model).__mro__)
     return related and isinstance(model, getattr(sys.modules[module], name))
-
-
-def _estimator(estimator: Any, allowed: Sequence[str]) -> Model:
-    offered = [name for name in allowed if hasattr(estimator, name)]
-    labels = getattr(estimator, "classes_", None)
-    if not (labels is not None and len(labels)) and "predict_proba" not in offered:
-        task: Task | None = "regression" if _is_regressor(estimator) else None
-        return Model({"answer": getattr(estimator, offered[0])}, Reading(task))
-    methods: dict[Method, Callable[[Any], Any]] = {}
-    if "predict" in offered:
-        methods["decide"] = estimator.predict
-    scorer = next((getattr(estimator, name) for name in SCORERS if name in offered), None)
-    if labels is not None and np.ndim(labels[0]):  # one array of classes for each output
-        if scorer and all(len(classes) == 2 for classes in labels):
-            methods["score"] = PositiveScores(scorer)
-        return Model(methods, Reading("multilabel"))
-    if scorer:
-        methods["score"] = scorer
-    classes = Classes(None if labels is None else plain(np.asarray(labels)))
-    return Model(methods, Reading("multilabel" if _is_multilabel(estimator) else None, classes))
-
-
-def _is_regressor(estimator: Any) -> bool:
-    if hasattr(estimator, "__sklearn_tags__"):
-        return bool(estimator.__sklearn_tags__().estimator_type == "regressor")
-    return getattr(estimator, "_estimator_type", None) == "regressor"
-
-
-def _is_multilabel(estimator: Any) -> bool:
-    final = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
-    logistic = getattr(final, "out_activation_", None) == "logistic"
-    return bool(getattr(final, "multilabel_", False) or (logistic and final.n_outputs_ > 1))
-
-
-@dataclass(frozen=True)
-class PositiveScores:
-    """scikit-learn scores several labels as a list of (n, 2) arrays; this makes one (n, k)."""
-
-    scorer: Callable[[Any], Any]
-
-    def __call__(self, batch: Any) -> Any:
-        scores = self.scorer(batch)
-        return np.column_stack([s[:, -1] for s in scores]) if isinstance(scores, list) else scores

@@ -1,10 +1,12 @@
 """A model's answers: made into arrays, checked, and read as decisions and scores."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from limpet.errors import InputError, ModelOutputError
 
@@ -82,7 +84,9 @@ class Outputs:
 def plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         value = value.tolist()
-    return tuple(map(plain, value)) if isinstance(value, list) else value
+    if isinstance(value, set | frozenset):
+        value = sorted(value, key=repr)
+    return tuple(map(plain, value)) if isinstance(value, list | tuple) else value
 
 
 def objects(items: Any) -> np.ndarray:
@@ -91,11 +95,10 @@ def objects(items: Any) -> np.ndarray:
 
 
 def as_array(answer: Any, count: int) -> np.ndarray:
-    """A copy of the model's answer for `count` inputs, with one entry for each."""
-    if isinstance(answer, list | tuple):
-        array = _stack([_from_tensor(item) for item in answer])
-    else:
-        array = np.array(_from_tensor(answer))
+    """A checked copy of the model's answer for `count` inputs, with one entry for each."""
+    array = stack(answer) if isinstance(answer, list | tuple) else np.array(_from_tensor(answer))
+    if array.dtype == object and array.ndim and not isinstance(answer, list | tuple):
+        array = stack(array.tolist()) if array.ndim == 1 else array
     if count == 1 and array.dtype != object and array.shape[:1] != (1,) and array.ndim < 2:
         array = array[None]  # the model squeezed its batch of one
     if array.shape[:1] != (count,):
@@ -105,6 +108,7 @@ def as_array(answer: Any, count: int) -> np.ndarray:
             f"or ({count}, classes). It must answer for each input of a batch. If it takes one at "
             "a time, wrap it: lambda batch: [model(x) for x in batch]."
         )
+    _refuse_gaps(array)
     return array
 
 
@@ -112,15 +116,30 @@ def _from_tensor(answer: Any) -> Any:
     if hasattr(answer, "detach"):
         answer = answer.detach().cpu()
         return (answer.double() if answer.is_floating_point() else answer).numpy()
+    if np.ma.is_masked(answer):
+        return np.where(answer.mask, None, answer.data)
     return answer.toarray() if hasattr(answer, "toarray") else answer
 
 
-def _stack(items: list[Any]) -> np.ndarray:
-    try:
-        array = np.array(items)
-    except (ValueError, TypeError):  # ragged
-        return objects(items)
-    return array if array.dtype.kind in "biuf" else objects(items)
+def stack(items: Sequence[Any]) -> np.ndarray:
+    """Outputs as numbers if they are, and otherwise as objects. It shares no memory with them."""
+    if not all(type(item) is str for item in items):
+        items = [_from_tensor(item) for item in items]
+        with suppress(ValueError, TypeError):  # ragged
+            if (array := np.array(items)).dtype.kind in "biuf":
+                return array
+    return objects(_copied(list(items)))
+
+
+def _copied(item: Any) -> Any:
+    """A model may fill the same lists, dicts and arrays again in its next call."""
+    if type(item) is list:
+        return [_copied(each) for each in item]
+    if type(item) is dict:
+        return {key: _copied(each) for key, each in item.items()}
+    if isinstance(item, np.ndarray | set):
+        return item.copy()
+    return item.detach().clone() if hasattr(item, "detach") else item
 
 
 def concatenate(arrays: Sequence[np.ndarray]) -> np.ndarray:
@@ -129,17 +148,16 @@ def concatenate(arrays: Sequence[np.ndarray]) -> np.ndarray:
     return np.concatenate([objects(array) for array in arrays])
 
 
-def check_finite(array: np.ndarray) -> None:
-    if array.dtype.kind == "f":
-        bad = np.isnan(array) if array.ndim > 1 and array.shape[1] > 1 else ~np.isfinite(array)
-        count = int(bad.reshape(len(array), -1).any(axis=1).sum())
-    elif array.dtype == object:
-        count = sum(isinstance(item, float) and item != item for item in array.flat)
+def _refuse_gaps(array: np.ndarray) -> None:
+    """Among several scores, an infinite one is a log-probability of zero or a masked logit."""
+    if array.dtype.kind == "f" and array[:1].size == 1:
+        gaps = ~np.isfinite(array)
     else:
-        return
-    if count:
+        gaps = pd.isna(array)
+    if gaps.any():
+        count = gaps.reshape(len(array), -1).any(axis=1).sum()
         raise ModelOutputError(
-            f"The model returned NaN or infinity for {count} of {len(array)} inputs. It must give "
-            "an answer for every input, including those with missing values or unusual "
+            f"The model returned NaN, infinity or None for {count} of {len(array)} inputs. It must "
+            "give an answer for every input, including those with missing values or unusual "
             "combinations: add an imputer to the pipeline, or handle them in a wrapper."
         )

@@ -1,13 +1,14 @@
 """Targets on one part of a structured output."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from limpet.errors import InputError
-from limpet.model.outputs import Classes, Outputs, as_array, objects, plain
+from limpet.model.outputs import Classes, Outputs, as_array, objects, plain, stack
 from limpet.model.reading import Reading, two_sided
 from limpet.model.targets import Label, Same, Target
 from limpet.values import live
@@ -44,13 +45,41 @@ class At(Part):
     position: int
     target: Target = Same()
 
+    def __post_init__(self) -> None:
+        if not (isinstance(self.position, Integral) and isinstance(self.target, Target)):
+            raise InputError(
+                "At takes a position and a target, as in At(2) or At(2, Between(0, 5)). For a key "
+                'of a dict, give a function as the target: lambda output: output["key"].'
+            )
+
+    def holds(self, outputs: Outputs) -> np.ndarray:
+        """An output that is too short misses, whatever the target."""
+        holds = self._reached(outputs)
+        if holds.any():
+            holds[holds] = super().holds(outputs[holds])
+        return holds
+
+    def margin(self, outputs: Outputs) -> np.ndarray | None:
+        return super().margin(outputs) if self._reached(outputs).all() else None
+
+    def score(self, outputs: Outputs) -> np.ndarray:
+        if self._reached(outputs).all():
+            return super().score(outputs)
+        if self.band():
+            raise InputError(
+                f"Some outputs have no position {self.position}, and so no number. Give a function "
+                "as the target, which says what those count as."
+            )
+        return self.holds(outputs).astype(float)
+
     def bind(self, own: Outputs, typical: Outputs | None = None) -> Target:
         if self.select(own).decision() is None:
             raise InputError(
                 f"The output {own.decision()!r:.80} has no position {self.position}. "
                 "At needs a sequence for each input, and counts from 0."
             )
-        inner = self.target.bind(self.select(own), typical and self.select(typical))
+        typical = typical and typical[self._reached(typical)]
+        inner = self.target.bind(self.select(own), self.select(typical) if typical else None)
         return At(int(self.position), inner)
 
     def select(self, outputs: Outputs) -> Outputs:
@@ -65,11 +94,18 @@ class At(Part):
             raw = outputs.raw[:, self.position]
             return Outputs("classification", raw, decisions, scores, classes, outputs.threshold)
         items = [plain(self._item(output)) for output in outputs.raw]
-        return Reading().answer(as_array(items, len(items)))
+        return Reading().answer(stack(items))
+
+    def _reached(self, outputs: Outputs) -> np.ndarray:
+        return np.array([self._item(output) is not None for output in outputs.raw], dtype=bool)
 
     def _item(self, output: Any) -> Any:
-        fits = hasattr(output, "__len__") and -len(output) <= self.position < len(output)
-        return output[self.position] if fits and not isinstance(output, dict) else None
+        listed = isinstance(output, Sequence | np.ndarray)
+        return (
+            output[self.position]
+            if listed and -len(output) <= self.position < len(output)
+            else None
+        )
 
     def describe(self) -> str:
         return f"{self.target.describe()} at position {self.position}"
@@ -95,7 +131,12 @@ class Function(Part):
                 f"The target was the function {self.name}, which a result cannot hold. "
                 "Give it again, as target=."
             )
-        items = [self.function(output) for output in objects(outputs.raw)]
+        items = [self.function(output) for output in objects(outputs.raw.copy())]
+        if any(item is None for item in items):
+            raise InputError(
+                f"The target ({self.name}) returned None. It must return True or False, a label "
+                "or a number for every output."
+            )
         return Reading().answer(as_array(items, len(items)))
 
     def describe(self) -> str:

@@ -17,9 +17,12 @@ FORWARD_SIZE = 32
 
 
 def _run(pipeline: Any, batch: Any, **options: Any) -> Any:
+    from limpet.model.modules import evaluating
+
     tokenizer = getattr(pipeline, "tokenizer", None)
     pads = tokenizer is None or tokenizer.pad_token_id is not None  # GPT-2 and Llama cannot
-    return pipeline(batch, batch_size=FORWARD_SIZE if pads else 1, **options)
+    with evaluating(pipeline.model):  # a pipeline leaves a newly trained model's dropout on
+        return pipeline(batch, batch_size=FORWARD_SIZE if pads else 1, **options)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from limpet.errors import InputError, ModelOutputError
-from limpet.model.outputs import Classes, Outputs, Task, check_finite, objects
+from limpet.model.outputs import Classes, Outputs, Task, objects
 
 
 @dataclass(frozen=True)
@@ -15,10 +15,11 @@ class Reading:
     task: Task | None = None
     classes: Classes = Classes()
     threshold: float | None = None
+    cut: float = 0.5
+    """Where a lone score turns positive without a threshold: 0 for a margin."""
 
     def answer(self, raw: np.ndarray) -> Outputs:
         """Read the one answer of a function."""
-        check_finite(raw)
         values = raw[:, 0] if raw.shape[1:] == (1,) else raw
         numeric, floats = values.dtype.kind in "biuf", values.dtype.kind == "f"
         if self.task == "structured" or values.ndim > 2:
@@ -34,7 +35,9 @@ class Reading:
             if self.task == "classification" or (floats and self.task is None):
                 return self._scored(raw, values) if numeric else self._labelled(raw, values)
             return Outputs("structured", raw, objects(raw), None, self.classes)
-        if self.threshold is not None and numeric and (floats or self.task == "regression"):
+        # Whole numbers are labels, unless the threshold is on another scale than 0 and 1.
+        graded = floats or self.task == "regression" or abs(self.threshold or 0) > 1
+        if self.threshold is not None and numeric and graded:
             return self._scored(values, values)
         if self.task == "regression" or (floats and self.task is None):
             return Outputs("regression", values, values.astype(float), None, self.classes)
@@ -44,31 +47,36 @@ class Reading:
                     "The model returns one score that is not a probability. Give threshold=, "
                     "the score from which the class is positive (0 for a logit)."
                 )
-            return replace(self, threshold=0.5)._scored(values, values)
+            return self.scored(values)
         return self._labelled(values, values)
 
     def decided(self, labels: np.ndarray, scores: np.ndarray | None) -> Outputs:
         """Read a classifier's own decisions, beside its scores if they were asked for."""
-        check_finite(labels)
         if labels.ndim == 2 and labels.shape[1] > 1:
-            if not np.isin(labels, (0, 1)).all():
+            if self.task != "multilabel":
                 return Outputs("structured", labels, objects(labels), None, Classes())
-            classes = Classes(tuple(range(labels.shape[1])), self.classes.names)
-            return Outputs("multilabel", labels, labels.astype(bool), scores, classes)
+            classes = self._classes(labels.shape[1])
+            return Outputs("multilabel", labels, labels.astype(bool), scores, classes, self.cut)
         labels = labels.reshape(-1)
         scores = None if scores is None else self.scored(scores).scores
         return Outputs("classification", labels, labels, scores, self.classes)
 
     def scored(self, scores: np.ndarray) -> Outputs:
-        """Read a classifier's scores. A single column is a margin, positive from zero."""
-        check_finite(scores)
+        """Read a classifier's scores. A lone column is the positive class's."""
         if self.task == "multilabel":
             return self._multilabel(scores)
+        if scores.shape[1:] == (1,) and len(self.classes.labels or ()) != 1:
+            scores = scores[:, 0]
         if scores.ndim == 1 and self.threshold is None:
-            return replace(self, threshold=0.0)._scored(scores, scores)
+            return replace(self, threshold=self.cut)._scored(scores, scores)
         return self._scored(scores, scores)
 
     def _scored(self, raw: np.ndarray, scores: np.ndarray) -> Outputs:
+        if scores.ndim > 2 or scores.dtype.kind not in "biuf":
+            raise ModelOutputError(
+                f"Scores must be numbers, one for each class, but the model returned shape "
+                f"{scores.shape} of {scores.dtype}. Wrap it in a function that returns those."
+            )
         scores = scores.astype(float)
         if scores.ndim == 1:
             scores = two_sided(scores, self.threshold)
@@ -91,7 +99,7 @@ class Reading:
                 f"threshold needs scores, but the model returned labels such as {labels[0]!r:.60}. "
                 "Give the estimator itself or its predict_proba, or leave out threshold."
             )
-        nested = labels.ndim > 1 or isinstance(labels[0], list | dict | np.ndarray)
+        nested = labels.ndim > 1 or isinstance(labels[0], list | tuple | set | dict | np.ndarray)
         task: Task = "structured" if nested else "classification"
         return Outputs(task, raw, objects(labels) if nested else labels, None, self.classes)
 
@@ -101,7 +109,7 @@ class Reading:
                 f'task="multilabel" needs one number for each label, but the model returned shape '
                 f"{raw.shape} of {raw.dtype}. Return shape (inputs, labels), or leave out task."
             )
-        threshold = 0.5 if self.threshold is None else self.threshold
+        threshold = self.cut if self.threshold is None else self.threshold
         scores, classes = raw.astype(float), self._classes(raw.shape[1])
         return Outputs("multilabel", raw, scores >= threshold, scores, classes, threshold)
 

@@ -8,7 +8,8 @@ from typing import Any, Generic, get_args
 
 import numpy as np
 
-from limpet.model.adapters import Method, Model
+from limpet.model.adapters import Model
+from limpet.model.estimators import Method
 from limpet.model.outputs import Outputs, as_array, concatenate
 from limpet.model.requests import Allowance, Asking, Exhausted, Need, Request, T
 from limpet.results import Cost

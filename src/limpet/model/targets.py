@@ -1,7 +1,8 @@
 """What counts as "the same prediction"."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,12 @@ class Same(Target):
             names = [own.classes.name(label) for label in own.classes.labels or ()]
             present = ", ".join(np.compress(own.decisions[0], names))
             return Label(own.decision(), f"exactly the labels {{{present}}}")
+        if own.task == "structured" and _has_fractions(own.decision()):
+            raise InputError(
+                f"The model returns several numbers, such as {own.decision()!r:.60}, which are "
+                "hardly ever the same twice. Say what matters in them: "
+                "target=limpet.targets.At(position), or a function of one output."
+            )
         if own.task != "regression":
             return Label(own.decision(), own.classes.name(own.decision()))
         value = own.decision()
@@ -64,6 +71,13 @@ class Same(Target):
             value + half * np.array([-1, 0.98]), value + half * np.array([-0.98, 1])
         )
         return Between(float(low), float(high))
+
+
+def _has_fractions(output: Any) -> bool:
+    output = plain(list(output.values()) if isinstance(output, dict) else output)
+    if isinstance(output, tuple):
+        return any(map(_has_fractions, output))
+    return isinstance(output, float) and not output.is_integer()
 
 
 @dataclass(frozen=True)
@@ -81,7 +95,12 @@ class Label(Target):
                 'threshold= or task="classification".'
             )
         if own.task == "multilabel" and isinstance(self.label, tuple | list):
-            return self
+            if len(self.label) != own.decisions.shape[1] or not set(self.label) <= {0, 1}:
+                raise InputError(
+                    f"The model has {own.decisions.shape[1]} labels. Give one of them, or True or "
+                    f"False for each; got {self.label!r:.60}."
+                )
+            return replace(self, label=tuple(self.label))
         label = own.classes.find(plain(self.label))
         if own.task == "multilabel":
             from limpet.model.parts import At
@@ -100,7 +119,8 @@ class Label(Target):
             return np.asarray((decisions == np.array(self.label)).all(axis=1))
         if isinstance(self.label, str) and not outputs.classes.labels:
             _refuse_free_text(decisions)
-        if outputs.task == "classification" and isinstance(decisions[0], str | int | np.generic):
+        simple = all(isinstance(v, str | int | np.generic) for v in (decisions[0], self.label))
+        if outputs.task == "classification" and simple:
             return np.asarray(decisions == self.label)
         wanted = encode(self.label)
         return np.array([encode(plain(decision)) == wanted for decision in decisions])
@@ -154,7 +174,8 @@ class Between(Target):
 
     def __post_init__(self) -> None:
         low, high = self.band()
-        if not low <= high or (self.low is None and self.high is None):
+        numbers = isinstance(low, Real) and isinstance(high, Real)
+        if not (numbers and low <= high) or (self.low is None and self.high is None):
             raise InputError(f"{self} holds no range. Give low, high or both, with low ≤ high.")
 
     def band(self) -> tuple[float, float]:
@@ -192,7 +213,7 @@ class Within(Target):
     tolerance: float
 
     def __post_init__(self) -> None:
-        if not 0 < self.tolerance < math.inf:
+        if not (isinstance(self.tolerance, Real) and 0 < self.tolerance < math.inf):
             raise InputError(f"Within needs a positive tolerance, not {self.tolerance!r}.")
 
     def bind(self, own: Outputs, typical: Outputs | None = None) -> Target:
@@ -224,7 +245,7 @@ class Contains(Target):
                 f"Contains needs text, but the model returned {outputs.decision()!r:.60}. Make it "
                 "return one string for each input, or give a function as the target."
             )
-        return np.array([pattern.search(text) is not None for text in outputs.decisions])
+        return np.array([pattern.search(str(text)) is not None for text in outputs.decisions])
 
     def describe(self) -> str:
         return f"writes “{self.words}”"
