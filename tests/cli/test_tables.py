@@ -243,3 +243,16 @@ def test_public_data_reads_as_it_is(file, separator, rows):
     frame = read_table(DATA / file).frame
     assert len(frame) == rows
     assert_frame_equal(frame, expected, check_dtype=False)
+
+
+def test_a_stray_full_stop_does_not_make_another_category(read):
+    features = Features(["job"], categories={"job": ["nurse", "admin.", "A", "A."]})
+    frame = read("id,job\n1,Nurse.\n2,admin\n3,A.\n4,A\n", features).frame
+    assert frame["job"].tolist() == ["nurse", "admin.", "A.", "A"]
+
+
+def test_an_empty_column_keeps_the_type_that_the_model_takes(read):
+    features = Features(["job", "age"], categories={"job": ["nurse"]})
+    table = read("id,job,age\n1,,\n2,,\n", features)
+    assert table.frame.dtypes.tolist() == [object, float]
+    assert "Column 'job' is empty." in table.notes

@@ -91,6 +91,9 @@ class Interpreter:
         """One column's values. `known` lists the model's categories for it, if it has any."""
         cells = self.table.iloc[:, position]
         column = Column.tidy(cells.mask(cells.isin(self.options.missing or ())))
+        if not column.values:
+            self._note(column, "is empty")
+            return column.cells.astype(float if known is None else object)
         if self.grid.typed and not column.stored:
             column, as_text = Column(cells), True
         if as_text or (known is not None and all(isinstance(value, str) for value in known)):
@@ -116,7 +119,7 @@ class Interpreter:
         if any(dated) and not all(dated):
             raise column.error(stored[dated.index(False)], "is not a date. Mend it")
         if not words:
-            return [] if stored or not column.values else None
+            return [] if stored else None
         if all(word.lower() in TRUTH for word in words):
             return [TRUTH[word.lower()] for word in words]
         if all(dated) and (dates := self._dates(column)):
@@ -167,13 +170,13 @@ class Interpreter:
 
     def _text(self, column: Column, known: list[Any], literal: bool) -> pd.Series:
         """Text in the model's own spelling. Its categories also say whether 'NA' is one."""
-        exact, folded = {str(value): value for value in known}, _by_folded_spelling(known)
+        exact, alike = {str(value): value for value in known}, _by_likeness(known)
         literal = literal or self.options.missing is not None
         meanings = {}
         for value in column.values:
             word = _as_text(value)
-            if word in exact or fold(word) in folded:
-                meanings[value] = exact[word] if word in exact else folded[fold(word)]
+            if word in exact or _likeness(word) in alike:
+                meanings[value] = exact[word] if word in exact else alike[_likeness(word)]
             elif literal or word not in MISSING | MISSING_OR_CATEGORY:
                 meanings[value] = word
             elif word in MISSING_OR_CATEGORY and not known:
@@ -186,8 +189,8 @@ class Interpreter:
         if known:
             strays, kind = texts - set(known), "that the model does not know"
         else:
-            spellings = Counter(fold(text).rstrip(".") for text in texts)
-            strays = {text for text in texts if spellings[fold(text).rstrip(".")] > 1}
+            spellings = Counter(map(_likeness, texts))
+            strays = {text for text in texts if spellings[_likeness(text)] > 1}
             kind = "that look alike, but are kept apart"
         if strays:
             self._note(column, f"has values {kind}: {listing(sorted(strays))}")
@@ -202,7 +205,12 @@ def _as_text(value: Any) -> str:
     return str(numbers.whole(value))
 
 
-def _by_folded_spelling(known: list[Any]) -> dict[str, Any]:
+def _likeness(value: Any) -> str:
+    """What two spellings of one category share."""
+    return fold(value).rstrip(".")
+
+
+def _by_likeness(known: list[Any]) -> dict[str, Any]:
     """The categories that no other one could be taken for."""
-    folded = pd.Series(known, index=[fold(value) for value in known], dtype=object)
-    return folded[~folded.index.duplicated(keep=False)].to_dict()
+    counts = Counter(map(_likeness, known))
+    return {_likeness(value): value for value in known if counts[_likeness(value)] == 1}
