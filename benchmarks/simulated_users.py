@@ -51,7 +51,7 @@ def random_picks(count: int, k: int) -> list[np.ndarray]:
 
 
 def greedy_pick(votes: np.ndarray, truth: np.ndarray, k: int) -> list[int]:
-    """As `summarize` picks: the most rows not covered yet, less those that it gets wrong."""
+    """Each time, the most rows not covered yet, less those that it gets wrong."""
     worth, uncovered, picked = (votes * truth).astype(np.float32), np.ones(len(truth), "f4"), []
     for _ in range(k):
         picked.append(int((worth @ uncovered).argmax()))

@@ -44,15 +44,10 @@ class Crew:
         backend = get_active_backend()[0]
         self._shares_memory = getattr(backend, "supports_sharedmem", False)
         self._streams = backend.supports_return_generator
-        # joblib hands an array to its workers once: as a file, or in Dask's or Ray's own store.
-        self._parallel = Parallel(
-            n_jobs,
-            return_as="generator_unordered" if self._streams else "list",
-            batch_size=1,
-            max_nbytes=1,
-        )
+        answers = "generator_unordered" if self._streams else "list"
+        self._parallel = Parallel(n_jobs, return_as=answers, batch_size=1)
         self._token, self._exit = uuid.uuid4().hex, ExitStack()
-        self._parcel: np.ndarray | _Post | None = None
+        self._parcel: bytes | _Post | None = None
         self._delivered = False
 
     def __enter__(self) -> Self:
@@ -88,7 +83,7 @@ class Crew:
             self._parcel = _Post(self.method)
             return
         try:
-            self._parcel = np.frombuffer(cloudpickle.dumps(self.method), np.uint8)
+            self._parcel = cloudpickle.dumps(self.method)
         except Exception as error:
             raise InputError(
                 f"The model cannot be sent to another process: {error}. Leave out n_jobs, or use "
@@ -99,12 +94,14 @@ class Crew:
         """Run chunks of tasks, and take each out of `waiting` once it is done."""
         from joblib import delayed
 
-        parcel = None if self._delivered and not self._shares_memory else self._parcel
         # A backend that answers only at the end gets little at a time, so that little can be lost.
         names = list(waiting)[: None if self._streams else 4 * self.size]
-        # Tasks go as bytes, or joblib would write each array in them to a file of its own.
+        carriers = names if self._shares_memory else names[: 0 if self._delivered else self.size]
+        parcels = dict.fromkeys(carriers, self._parcel)
+        # All goes as bytes. joblib would put other arguments in a Dask worker's memory, and
+        # wait for ever if that worker died.
         calls = (
-            delayed(_work)(self._token, parcel, name, cloudpickle.dumps(waiting[name]))
+            delayed(_work)(self._token, parcels.get(name), name, cloudpickle.dumps(waiting[name]))
             for name in names
         )
         self._delivered, everyone_has_it = False, True
@@ -163,8 +160,8 @@ _UNPACKING = threading.Lock()
 def _work(token: str, parcel: Any, name: int, tasks: bytes) -> tuple[int, list[Result] | None]:
     """In a worker. None asks for the tasks again, with the model and data."""
     with _UNPACKING:
-        if token not in _POSTS and isinstance(parcel, np.ndarray):
+        if token not in _POSTS and isinstance(parcel, bytes):
             _POSTS.clear()  # a worker outlives a batch, and is not told when one ends
-            _POSTS[token] = _Post(pickle.loads(parcel.data))
+            _POSTS[token] = _Post(pickle.loads(parcel))
         post = parcel if isinstance(parcel, _Post) else _POSTS.get(token)
     return name, None if post is None else post.perform(pickle.loads(tasks))

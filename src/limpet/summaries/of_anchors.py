@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from limpet.anchors.certificate import Tally, Test
 from limpet.anchors.result import Anchor
 from limpet.batches.reuse import draws_run_out
 from limpet.batches.run import Run
@@ -15,6 +16,7 @@ from limpet.summaries.result import Conflict, in_conflict, rivals
 
 MOST_TESTS = 20
 """For each rule asked for."""
+PENALTIES = 7
 
 
 @dataclass(eq=False)
@@ -47,8 +49,7 @@ def _certified_pick(run: Run, candidates: list[_Candidate], k: int) -> list[_Can
     while True:
         if tests >= MOST_TESTS * k:
             candidates = [each for each in candidates if each.retested]
-        places = pick([c.rows for c in candidates], [c.worth for c in candidates], k)
-        picked = [candidates[place] for place in places]
+        picked = _careful_pick(run, candidates, k)
         untested = {each.owner: each for each in picked if not each.retested}
         if not untested:
             return picked
@@ -66,6 +67,22 @@ def _certified_pick(run: Run, candidates: list[_Candidate], k: int) -> list[_Can
                 candidates.remove(each)
 
 
+def _careful_pick(run: Run, candidates: list[_Candidate], k: int) -> list[_Candidate]:
+    """Rules overlap where they are right and err at their own edges, so together they are less
+    precise than each is. An error counts for more, until the pick is precise enough as a whole."""
+    settings, covers = run.method.settings, [each.rows for each in candidates]
+    test = Test(settings.precision, 1 - settings.confidence)
+    for penalty in np.geomspace(1, max(1, settings.precision / settings.slack), PENALTIES):
+        worth = [
+            np.where(each.worth > 0, np.float32(1), -np.float32(penalty)) for each in candidates
+        ]
+        picked = [candidates[place] for place in pick(covers, worth, k)]
+        tally = _tally(picked, _worth(picked, len(run.crowd)))
+        if not tally.failed or test.certifies(tally):
+            break
+    return picked
+
+
 def _delta(run: Run, owner: int, test: int, k: int) -> float:
     """The first k tests share half of δ, and all later ones the other half."""
     delta = 1 - run.method.settings.confidence
@@ -74,22 +91,33 @@ def _delta(run: Run, owner: int, test: int, k: int) -> float:
     return float(delta / 2 * (1 / k if test <= k else k / (test * (test - 1))))
 
 
-def _figures(picked: list[_Candidate], inputs: int) -> dict[str, Any]:
-    anchors = tuple(each.anchor for each in picked)
+def _worth(picked: list[_Candidate], inputs: int) -> np.ndarray:
+    """(inputs, rules), 0 where a rule does not apply."""
     worth = np.zeros((inputs, len(picked)), dtype=np.int8)
     for place, each in enumerate(picked):
         worth[each.rows, place] = each.worth
+    return worth
+
+
+def _tally(picked: list[_Candidate], worth: np.ndarray) -> Tally:
+    """How `Summary.predict` does where a rule applies. To abstain there counts as failing."""
+    worth = worth[worth.any(axis=1)]
+    if not len(worth):
+        return Tally()
+    first_is_right = worth[np.arange(len(worth)), (worth != 0).argmax(axis=1)] > 0
+    right = first_is_right & ~in_conflict(tuple(each.anchor for each in picked), worth != 0)
+    return Tally(int(right.sum()), int((~right).sum()))
+
+
+def _figures(picked: list[_Candidate], inputs: int) -> dict[str, Any]:
+    anchors, worth = tuple(each.anchor for each in picked), _worth(picked, inputs)
     applies = worth != 0
     together = applies.T.astype(float) @ applies
-    covered, precision = np.flatnonzero(applies.any(axis=1)), None
-    if len(covered):
-        first_is_right = worth[covered, applies[covered].argmax(axis=1)] > 0
-        precision = float(np.mean(first_is_right & ~in_conflict(anchors, applies[covered])))
     return {
         "anchors": anchors,
         "positions": tuple(each.owner for each in picked),
         "coverage_curve": coverage_curve([each.rows for each in picked], np.ones(inputs)),
-        "precision": precision,
+        "precision": _tally(picked, worth).precision,
         "overlap": float(np.mean(applies.sum(axis=1) > 1)),
         "overlaps": tuple(map(tuple, (together / inputs).tolist())),
         "conflicts_seen": tuple(
