@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 class Crowd:
     """Takes the inputs one by one. A domain can do better with a subclass."""
 
-    local = True
-    """Whether draws depend on the instance, so that a certificate holds around that one only."""
+    adopts = False
+    """Whether it has `adopted`."""
     per_task = 8
     """Most explanations that a worker is given at a time."""
 
@@ -56,5 +56,5 @@ class Crowd:
         return np.asarray(rows[anchor.applies([self[row] for row in rows.tolist()])])
 
     def adopted(self, anchor: "Anchor", owner: int, rows: np.ndarray) -> Iterator[dict[str, Any]]:
-        """For each row, the fields that make `owner`'s anchor its own. Only if not `local`."""
+        """For each row, the fields that make `owner`'s anchor its own."""
         raise NotImplementedError

@@ -20,6 +20,9 @@ class Generator(Settings):
 
     domains: ClassVar[tuple[str, ...]] = ()
     """The names of the domains that it works on."""
+    anywhere: ClassVar[bool] = False
+    """Whether its draws under a rule are the same around every instance, so that one
+    certificate serves all the inputs that meet the rule."""
 
     def space(self, domain: Any, instance: Any) -> Space:
         """The draws for anchors. They must vary every free unit at once."""

@@ -102,3 +102,15 @@ def test_images_need_one_mask():
     ex = limpet.ImageExplainer(lambda batch: batch[:, 0, 0] > 0.5)
     with pytest.raises(limpet.InputError, match="one mask"):
         ex.anchor_many(np.zeros((2, 8, 8)), reuse=True)
+
+
+def test_a_generator_that_may_depend_on_the_row_is_tested_around_each(explainer, unseen):
+    class Own(limpet.generators.Generator):
+        domains = ("tables",)
+        space = limpet.generators.Resample.space
+
+    young = unseen[unseen.age < 30][:5]
+    for generator, own_draws in [(Own(), True), (None, False)]:
+        last = explainer.anchor_many(young, reuse=True, generator=generator)[-1]
+        assert last.reused
+        assert (last.cost.rows >= last.draws) == own_draws

@@ -48,6 +48,8 @@ class _Offer:
 class _Sharing:
     def __init__(self, run: Run) -> None:
         self.run, self.crowd, self.target = run, run.crowd, run.method.target
+        self.local = not (run.method.generator.anywhere and run.crowd.adopts)
+        """Whether a certificate holds only around the input that it was made for."""
         self.predictions = run.predictions()
         self.open = np.zeros(len(self.crowd), dtype=bool)
         """The rows that could still take a rule."""
@@ -73,9 +75,9 @@ class _Sharing:
     def _offer(self, owner: int, rows: np.ndarray) -> _Offer | None:
         anchor = self.run.results[owner]
         # A rule that no row of the data meets may rest on the instance's own values.
-        if not anchor.certified or not (self.crowd.local or anchor.coverage):
+        if not anchor.certified or not (self.local or anchor.coverage):
             return None
-        if not self.crowd.local:  # an equal rule has been tested: it took its rows, or failed
+        if not self.local:  # an equal rule has been tested: it took its rows, or failed
             if (claim := (anchor.conditions, repr(anchor.target))) in self.offered:
                 return None
             self.offered.add(claim)
@@ -99,7 +101,7 @@ class _Sharing:
         for offer in offers:
             rule, delta = offer.anchor.conditions, self._next_delta(offer.owner)
             # Where draws depend on the instance, each input needs a certificate around itself.
-            around = offer.takers.tolist() if self.crowd.local else [offer.owner]
+            around = offer.takers.tolist() if self.local else [offer.owner]
             tasks += [Recertify(row, self.crowd[row], rule, delta, offer.owner) for row in around]
         verdict: Any
         for task, verdict in self.run.perform(tasks):
@@ -111,7 +113,7 @@ class _Sharing:
                 self._hand_out(verdict, task.row, offer)
 
     def _hand_out(self, anchor: Anchor, row: int, offer: _Offer) -> None:
-        if self.crowd.local:
+        if self.local:
             self.open[row] = False
             self.run.settle(row, replace(anchor, reused=True))
             return

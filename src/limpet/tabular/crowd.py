@@ -21,7 +21,7 @@ BLOCK = 2048
 
 
 class TableCrowd(Crowd):
-    local = False
+    adopts = True
     per_task = 64
 
     def __init__(self, domain: "TableDomain", xs: Any) -> None:

@@ -17,6 +17,7 @@ class Resample(Generator):
     by one from its column that meets it. Rules name what the model really uses."""
 
     domains = ("tables",)
+    anywhere = True
 
     def space(self, domain: Any, instance: Row) -> Space:
         return ResampleSpace(domain.table, instance, domain.random_state)
@@ -28,6 +29,7 @@ class Observed(Generator):
     so the claim is about future rows, if the model was not trained on this data."""
 
     domains = ("tables",)
+    anywhere = True
 
     def space(self, domain: Any, instance: Row) -> Space:
         return ObservedSpace(domain.table, instance, domain.random_state)

@@ -30,6 +30,7 @@ class KDE(Generator):
     """
 
     domains = ("tables",)
+    anywhere = True
 
     bandwidth: float | None = None
 
