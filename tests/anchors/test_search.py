@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_breast_cancer
+from sklearn.datasets import load_breast_cancer, load_diabetes
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -193,3 +193,20 @@ def test_observed_sends_only_real_rows_and_says_when_they_are_too_few():
     few = TabularExplainer(model, DATA[500:600]).anchor(x, generator=Observed())
     assert few.status == "not_reached"
     assert "too few" in str(few)
+
+
+def test_features_that_offset_one_another_get_ranges_and_not_points():
+    data, progress = load_diabetes(return_X_y=True, scaled=False)
+    explainer = TabularExplainer(LinearRegression().fit(data, progress), data)
+    for anchor in map(explainer.anchor, data[:3]):
+        assert anchor.certified
+        ranges = [c for c in anchor.conditions if None not in (c.low, c.high)]
+        widths = [(c.high - c.low) / data[:, int(c.feature[1:])].std() for c in ranges]
+        assert np.median(widths) > 0.15
+
+
+def test_a_copy_that_the_model_ignores_is_rarely_named():
+    data = np.column_stack([DATA[:300, :4], DATA[:300, :4] + 0.1 * DATA[:300, 4:8]])
+    explainer = TabularExplainer(lambda b: b[:, :4].sum(axis=1) > 2, data)
+    named = [name for x in data[:40] for name in features(explainer.anchor(x))]
+    assert np.mean([name >= "x4" for name in named]) < 0.03

@@ -223,3 +223,11 @@ def test_a_wide_table_is_shrunk_to_what_matters():
 def test_bad_limits_are_named(limits, message):
     with pytest.raises(limpet.InputError, match=message):
         explainer().counterfactuals(X, **limits)
+
+
+def test_no_example_is_padded_with_a_change_that_does_nothing():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"sex": rng.choice(["f", "m"], 500), "fare": rng.random(500) * 80})
+    explainer = limpet.TabularExplainer(lambda rows: rows["sex"] == "f", data)
+    result = explainer.counterfactuals({"sex": "m", "fare": 25.0})
+    assert (result.status, result.changes) == ("fewer_than_asked", [{"sex": ("m", "f")}])

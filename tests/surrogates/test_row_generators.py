@@ -148,3 +148,10 @@ def test_the_papers_iris():
     for local_model in ("linear", "tree"):
         first = surrogates[local_model, None].weights.abs().nlargest(2)
         assert all(name.startswith("petal") for name in first.index)
+
+
+def test_one_outlier_leaves_the_neighbourhood_local():
+    data = np.random.default_rng(0).lognormal(10.5, 0.6, (2000, 2))
+    data[0, 0] = 1e9
+    explainer = TabularExplainer(lambda rows: -(((rows[:, 0] - 50_000) / 1e4) ** 2), data)
+    assert explainer.surrogate([40_000, 40_000]).slopes["x0"] == pytest.approx(2e-4, rel=0.2)

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
@@ -100,3 +102,30 @@ def test_a_whole_pipeline_is_explained_in_raw_units():
     pipeline = make_pipeline(scaler, LogisticRegression()).fit(data, data["age"] > 45)
     _, (condition,) = explain(pipeline, data, {"age": 60})
     assert condition["low"] == pytest.approx(45, abs=1.5)
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.Table.from_pandas])
+def test_a_duration_is_a_number_of_its_largest_whole_unit(convert, tmp_path):
+    data = convert(pd.DataFrame({"wait": pd.to_timedelta([None, *range(20)] * 20, unit="D")}))
+
+    def model(batch):
+        return np.asarray(batch["wait"]) > np.timedelta64(10, "D")
+
+    anchor, _ = explain(model, data, data[15:16])
+    assert "IF   wait > 10 days\n" in str(anchor)
+    assert anchor.applies(data).tolist() == model(data).tolist()
+    anchor.save(tmp_path / "rule.json")
+    assert TabularExplainer(model, data).check(tmp_path / "rule.json").certified
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_infinity_can_be_told_from_every_number(sign):
+    data = np.append(np.random.default_rng(0).normal(size=540), [sign * np.inf] * 60)[:, None]
+    anchor, _ = explain(lambda b: np.isinf(b[:, 0]), data, data[-1])
+    assert anchor.coverage == 0.1
+
+
+def test_a_category_with_a_comma_is_quoted():
+    data = pd.DataFrame({"home": ["Paris, TX", "Rome", "Oslo"] * 50})
+    anchor, _ = explain(lambda b: b["home"] == "Oslo", data, data.iloc[0])
+    assert "home is “Paris, TX” or Rome" in str(anchor)

@@ -86,6 +86,7 @@ def test_ids_and_free_text_reach_the_model_intact_and_are_never_a_condition(peop
 
     anchor = TabularExplainer(model, people).anchor(people.iloc[0].to_dict() | {"id": "new"})
     assert anchor.status == "not_reached"
+    assert "No condition can be on 'id', 'serial'" in str(anchor)
     assert not {"id", "serial"} & {c.feature for c in anchor.conditions}
 
 
@@ -105,6 +106,8 @@ def test_a_value_that_the_dtype_cannot_hold_is_not_changed(people):
         (pd.DataFrame(), {}, "empty"),
         (np.zeros((50, 6, 2)), {}, "custom domains"),
         (np.zeros(5), {}, "reshape"),
+        (pd.Series([1, 2]), {}, "to_frame"),
+        (len, {}, "swapped"),
         (None, {}, "means and counts"),
         (scipy.sparse.random(100, 50_000, 1e-4), {}, "TextExplainer"),
         (np.zeros((2, 20_000)), {}, "limits are 10,000 columns"),
@@ -125,6 +128,7 @@ def test_bad_data_is_refused(data, options, message):
     [
         ({"age": 30}, "lacks the columns 'job'"),
         ({"age": 30, "job": "cook", "label": 1}, "does not: 'label'"),
+        (0, "the row itself"),
         ([30], "has 1 columns, but the data has 2"),
         (["cook", 30], "'age' holds numbers"),
         ([30, 2], "'job' holds values such as"),

@@ -113,6 +113,8 @@ class Inquiry:
                 f"Only {attempt.tally.draws} unused real {space.schema.noun}s meet the rule, too "
                 "few to decide. Give more data, or test the rule on generated draws."
             )
+        elif status == "not_reached":
+            notes += space.advice()
         return Anchor(
             conditions=space.arrange(rule),
             prediction=prediction,

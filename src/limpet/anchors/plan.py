@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Container, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -26,6 +26,7 @@ def worth(coverage: np.ndarray, apart: np.ndarray, length: np.ndarray, forces: b
 class Part:
     unit: int
     condition: Condition
+    allowed: np.ndarray = field(compare=False)
     share: float
     """Of free draws, how many meet the condition."""
     missed: float = 0.0
@@ -34,7 +35,14 @@ class Part:
     @classmethod
     def allowing(cls, space: Space, unit: int, allowed: np.ndarray, missed: float = 0.0) -> "Part":
         share = float(space.levels.mass[unit] @ allowed) + 1e-6
-        return cls(int(unit), space.condition(int(unit), allowed), share, float(missed))
+        return cls(int(unit), space.condition(int(unit), allowed), allowed, share, float(missed))
+
+    def widened(self, space: Space, levels: int) -> "Part":
+        """With this many more bins on each side, if the unit has bins."""
+        allowed, ordered = self.allowed.copy(), space.levels.ordered[self.unit]
+        if len(run := np.flatnonzero(allowed[:ordered])):
+            allowed[max(run[0] - levels, 0) : min(run[-1] + levels + 1, ordered)] = True
+        return Part.allowing(space, self.unit, allowed)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ Each round plans a few rules on the guide and tries them in one call. Most searc
 round. More follow only while no rule is precise enough, or the best one looks wasteful.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from limpet.anchors.certificate import Tally
 from limpet.anchors.judge import Judge
 from limpet.anchors.plan import Part, Plan, distinct, worth
 from limpet.anchors.planner import Planner
-from limpet.anchors.probe import Probe
+from limpet.anchors.probe import Probe, Trial
 from limpet.anchors.scout import Scout
 from limpet.model.requests import Asking, Exhausted, Request, Samples, together
 from limpet.schema import Rule
@@ -84,7 +85,11 @@ class _Search:
         doubted = central.parts[-MOST_DOUBTED:]
         shorter = [central.without({part.unit}) for part in doubted]
         count = self._count(number, len(plans) + len(shorter))
-        draws = self._draws(plans, shorter, count)
+        # Until some plan will do, a glance must tell whether a weighty condition is needed.
+        sizes = [
+            count if self.best or p.missed < 2.5 * self.aim else 1 + count // 4 for p in doubted
+        ]
+        draws = self._draws(plans + shorter, [count] * len(plans) + sizes)
         if not self.probe.space.observed and (number or (central.risk or 0) > self.slack):
             draws.append((None, self.scout.nearby(central, 2 * count)))
 
@@ -96,6 +101,16 @@ class _Search:
         without = zip(doubted, tallies[len(plans) :])
         self.spare = {part.unit for part, tally in without if self._is_spare(part, tally)}
         self._choose(plans + shorter if self.best else plans, tallies, learn=number > 0)
+        if self.probe.space.forces and central in plans:
+            self._drop_idle(trials[plans.index(central)], zip(doubted, trials[len(plans) :]))
+
+    def _drop_idle(self, full: Trial, without: Iterable[tuple[Part, Trial]]) -> None:
+        """The same draws were tried with each condition and without it. One that changed no
+        outcome stands in for another feature in the guide, and means nothing to the model."""
+        idle = {part.unit for part, trial in without if np.array_equal(trial.agree, full.agree)}
+        if self.best and idle and full.tally.failed <= 2 * self.aim * full.tally.draws:
+            plan = replace(self.best.plan.without(idle), risk=self.best.plan.risk)
+            self.best = Tried(plan, self.best.risk, self._worth(plan))
 
     def _count(self, number: int, rules: int) -> int:
         """Draws for each rule: enough to see a few failures, and more in later rounds."""
@@ -104,13 +119,9 @@ class _Search:
             raise Exhausted
         return count
 
-    def _draws(
-        self, plans: list[Plan], shorter: list[Plan], count: int
-    ) -> list[tuple[Rule | None, Samples]]:
-        """Until some plan will do, the shorter ones get only a glance."""
-        rules = [plan.rule for plan in plans + shorter]
-        sizes = [count] * len(plans) + [count if self.best else 1 + count // 4] * len(shorter)
-        drawn = self.probe.space.sample_each(rules, count, self.probe.rng)
+    def _draws(self, plans: list[Plan], sizes: list[int]) -> list[tuple[Rule | None, Samples]]:
+        rules = [plan.rule for plan in plans]
+        drawn = self.probe.space.sample_each(rules, max(sizes), self.probe.rng)
         return [(rule, samples[:size]) for rule, samples, size in zip(rules, drawn, sizes)]
 
     def _is_spare(self, part: Part, without: Tally) -> bool:
@@ -133,9 +144,19 @@ class _Search:
         if self.best:
             spare = [p.unit for p in reversed(self.best.plan.parts) if p.unit in self.spare]
             plans += [self.best.plan.without(spare[: len(spare) // share]) for share in (1, 2, 4)]
+            if self.scout.zoomed and self.best.risk < 0.4 * self.aim:
+                plans += self._widened(self.best.plan)
         elif self.misses >= 3 and not self.probe.space.observed:
             plans += self.scout.pinned(self.longest)
         return plans
+
+    def _widened(self, plan: Plan) -> Iterator[Plan]:
+        """The plan with all its ranges widened, and with each of them."""
+        space, parts = self.probe.space, plan.parts
+        for levels in (1, 2, 4):
+            yield Plan(tuple(part.widened(space, levels) for part in parts))
+        for index, part in enumerate(parts[:MOST_DOUBTED]):
+            yield Plan((*parts[:index], part.widened(space, 3), *parts[index + 1 :]))
 
     def _listen(self, count: int) -> Asking[None]:
         """After a miss, see once whether the model is noisy: no rule can beat its noise."""
@@ -146,7 +167,7 @@ class _Search:
         self.noise = trial.tally
         floor = self.noise.failed / count
         if self.noise.chance_above(1 - self.slack) < 0.05:
-            self.aim = min(1.15 * floor + 2 * np.sqrt(floor / count), 0.6)
+            self.aim = min(1.3 * floor + 2 * np.sqrt(floor / count), 0.6)
         elif floor:
             self.aim = max(self.aim, min(0.7 * floor + 0.3 * self.slack, 0.8 * self.slack))
 

@@ -55,7 +55,10 @@ class Planner:
     def plans(self, risks: Sequence[float]) -> list[Plan]:
         """For each risk, the worthiest plan within it, or else the safest there is."""
         plan, aim = self.unrestricted, risks[len(risks) // 2]
-        self._tighten(plan, aim)
+        if self._rate(reached := self._tighten(plan, aim))[0][reached[0]] > aim:
+            # No one condition helps where features offset one another. Work down from them all.
+            plan = np.flatnonzero(np.diff(self.owner, prepend=-1))
+            plan = self._loosen(plan, aim) if len(plan) <= self.longest else reached
         for low, high in SWINGS:
             plan = self._loosen(self._tighten(plan, low * aim), high * aim)
         self._tighten(plan, aim)

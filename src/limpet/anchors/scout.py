@@ -61,6 +61,10 @@ class Scout:
         _, once = np.unique(np.einsum("su,u->s", classified, mixing) + y, return_index=True)
         freedom, rounds = (6, 24) if self.zoomed else (2, 8)
         self.guide = self._shared.fitted(space.levels, classified[once], y[once], freedom, rounds)
+        inside = np.concatenate([np.full(len(t.agree), t.agree.mean() > 0.8) for t in trials])
+        if self.band and inside.any():  # only how far off the guide is near a good rule matters
+            error = np.std(y[inside] - self.guide.sums(classified[inside]))
+            self.guide = replace(self.guide, noise=float(error) + 1e-3 * self.guide.spread)
 
     def nearby(self, plan: Plan, count: int) -> Samples:
         """Draws on both sides of the boundary near the instance, which teach the guide most."""

@@ -116,6 +116,10 @@ class Space(Source):
         """Room for a search to keep what it derives from a shared survey."""
         return {}
 
+    def advice(self) -> list[str]:
+        """What may explain why no rule was certified."""
+        return []
+
     def notes(self, rule: Rule) -> list[str]:
         """What a reader of this rule should also know."""
         return []

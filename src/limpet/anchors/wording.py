@@ -8,7 +8,7 @@ from limpet.rounding import show_number
 if TYPE_CHECKING:
     from limpet.anchors.result import Anchor
 
-TINY_COVERAGE = 0.002
+TINY_COVERAGE = 0.003
 
 
 def percent(share: float) -> str:
@@ -49,6 +49,8 @@ def claim(anchor: "Anchor") -> list[str]:
             f"The rule covers almost nothing, so this {anchor.schema.noun} is unusual or near a "
             "decision boundary. surrogate() may tell you more."
         )
+        if anchor.target.band():
+            lines.append("A wider range, such as target=limpet.targets.Within(...), covers more.")
     return lines
 
 
@@ -72,6 +74,8 @@ def _verdict(anchor: "Anchor") -> str:
             f"NOT CERTIFIED: the {limit} ran out before {asked} precision was proved; {measured}. "
             f"Raise the {limit}, or ask for less precision."
         )
+    if (anchor.precision or 0) >= settings.precision:
+        return f"NOT CERTIFIED: {asked} precision could not be proved; {measured}."
     capped = len(anchor.conditions) >= (settings.max_conditions or math.inf)
     advice = "raise max_conditions" if capped else "try surrogate()"
     return (

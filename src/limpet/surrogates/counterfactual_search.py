@@ -84,6 +84,8 @@ class Hunt:
         self.hits = self.leads = moves.instance[:0]
         self.efforts, self.lead_margins = np.empty(0), np.empty(0)
         """A hit that is ruled out has an infinite effort."""
+        self.failed = np.empty(0, dtype=bool)
+        """The hits that did not hold when asked about again."""
         self.answers: list[tuple[Outputs, int]] = []
         self.tried = {moves.instance[0].tobytes()}
         self.cut_short = False
@@ -135,7 +137,8 @@ class Hunt:
                 self.answers[hit] = (outputs, row)
             if holds.all():
                 return
-            self.efforts[np.array(chosen)[~holds]], self._best = np.inf, None
+            failed = np.array(chosen)[~holds]
+            self.efforts[failed], self.failed[failed], self._best = np.inf, True, None
 
     def best(self) -> tuple[list[int], bool]:
         """The hits to show, and whether they are as many as asked for and diverse."""
@@ -160,7 +163,7 @@ class Hunt:
             costs[chosen] = np.inf
             hit = int(costs.argmin())
             record = repr(self.moves.records(self.hits[[hit]])[0])
-            if record in records:  # two samples can stand for one input
+            if record in records or self._is_padded(hit):  # two samples can stand for one input
                 self.efforts[hit] = np.inf
                 continue
             chosen.append(hit)
@@ -169,6 +172,12 @@ class Hunt:
             if len(chosen) < wanted:
                 likeness = np.maximum(likeness, self.moves.likeness(self.hits, self.hits[hit]))
         return chosen, diverse and len(chosen) == wanted
+
+    def _is_padded(self, hit: int) -> bool:
+        """Whether some of its changes alone are a hit. A reader would think the rest needed."""
+        changed = self.moves.changed(self.hits)
+        inside = ~(changed & (self.hits != self.hits[hit])).any(axis=1)
+        return bool((inside & (changed.sum(axis=1) < changed[hit].sum()) & ~self.failed).any())
 
     def _cost(self) -> float:
         chosen = self.best()[0]
@@ -208,6 +217,7 @@ class Hunt:
         if holds.any():
             self.hits = np.concatenate([self.hits, samples[holds]])
             self.efforts = np.append(self.efforts, self.moves.effort(samples[holds]))
+            self.failed = np.append(self.failed, np.zeros(holds.sum(), dtype=bool))
             self.answers += [(outputs, row) for row in np.flatnonzero(holds).tolist()]
             self._best = None
         if (margins := self.target.margin(outputs)) is not None:

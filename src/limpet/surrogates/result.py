@@ -171,4 +171,4 @@ class Surrogate(Result):
 
     def _series(self, values: Sequence[float] | None, name: str) -> pd.Series:
         data = np.nan if values is None else values
-        return pd.Series(data, pd.Index(self.names), float, name)
+        return pd.Series(data, pd.Index(self.names, dtype=object), float, name)

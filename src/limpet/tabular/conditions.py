@@ -1,5 +1,6 @@
 """Conditions on one feature: what meets them, how they read, and their SQL."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -9,6 +10,8 @@ import numpy as np
 from limpet.errors import InputError
 from limpet.schema import Condition
 from limpet.tabular.fields import Field, key
+
+NO_VALUE = "1 = 0"
 
 
 @dataclass(frozen=True)
@@ -60,12 +63,12 @@ class Interval(FeatureCondition):
 
     def describe(self, field: Field) -> str:
         if self.low is None and self.high is None:
-            return f"{field.name} is {'anything' if self.missing else 'not missing'}"
+            return f"{field.title} is {'anything' if self.missing else 'not missing'}"
         if self.low is None or self.high is None:
             sign, bound = ("≤", self.high) if self.low is None else (">", self.low)
-            text = f"{field.name} {sign} {field.show(bound)}"
+            text = f"{field.title} {sign} {field.show(bound)}"
         else:
-            text = f"{field.show(self.low)} < {field.name} ≤ {field.show(self.high)}"
+            text = f"{field.show(self.low)} < {field.title} ≤ {field.show(self.high)}"
         return f"{text} or is missing" if self.missing else text
 
     def sql(self, field: Field, columns: Sequence[str]) -> str:
@@ -92,17 +95,19 @@ class Listing(FeatureCondition):
         return np.array([key(value) in listed for value in values], dtype=bool) == self.allows
 
     def describe(self, field: Field) -> str:
-        names = [field.show(value) for value in self.listed]
+        names = [_quoted(field.show(value)) for value in self.listed]
         if not self.allows and not names:
             return Interval(self.feature, missing=self.takes_missing).describe(field)
         if self.allows:
             verb = "=" if field.type == "group" and names else "is"
-            return f"{field.name} {verb} {_either(names + ['missing'] * self.takes_missing)}"
-        return f"{field.name} is not {_either(names)}" + " (it may be missing)" * self.takes_missing
+            return f"{field.title} {verb} {_either(names + ['missing'] * self.takes_missing)}"
+        return (
+            f"{field.title} is not {_either(names)}" + " (it may be missing)" * self.takes_missing
+        )
 
     def sql(self, field: Field, columns: Sequence[str]) -> str:
         if not self.listed:
-            return "1 = 0" if self.allows else f"{columns[0]} IS NOT NULL"
+            return NO_VALUE if self.allows else f"{columns[0]} IS NOT NULL"
         if field.type != "group":
             values = ", ".join(literal(field, value) for value in self.listed)
             return f"{columns[0]} {'IN' if self.allows else 'NOT IN'} ({values})"
@@ -138,6 +143,12 @@ class NoneOf(Listing):
         return self.excluded
 
 
+def _quoted(name: str) -> str:
+    """In quotes where it would read as several values, or as none."""
+    unclear = re.search(r"^$|^\s|\s$|,| or |^missing$", name) and not re.fullmatch(r"[\d,.]+", name)
+    return f"“{name}”" if unclear else name
+
+
 def _either(names: list[str]) -> str:
     if len(names) < 2:
         return names[0] if names else "nothing"
@@ -146,6 +157,10 @@ def _either(names: list[str]) -> str:
 
 def literal(field: Field, value: Any) -> str:
     """A value in SQL that SQLite and DuckDB read alike."""
+    if field.unit:
+        raise InputError(
+            f"{field.name!r} is a duration, which has no one form in SQL. Use applies()."
+        )
     if field.type == "date":
         moment = np.datetime64(int(field.number(value)), "us").item()
         return f"'{moment.isoformat(' ')}{'+00:00' * field.zoned}'"

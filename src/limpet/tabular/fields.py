@@ -1,5 +1,6 @@
 """A feature as a result remembers it, and how its values are read and written."""
 
+import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -14,12 +15,14 @@ from limpet.rounding import show_number
 from limpet.tabular.frames import Coded, Column, as_objects
 from limpet.values import Value, encode
 
+DURATIONS = ("timedelta64", "timedelta")
 BASELINE = "(other)"
 """The value of a drop-first group in a row where no column is set."""
 
 
 def is_missing(value: Any) -> bool:
-    return pd.isna(value) is True or pd.isna(value) is np.True_
+    missing = value != value if isinstance(value, float) else pd.isna(value)
+    return missing is True or missing is np.True_
 
 
 def key(value: Any) -> Any:
@@ -48,16 +51,24 @@ class Field(Value):
     held_as: str = ""
     """For numbers and dates in a column of Python objects, what kind they were."""
     zoned: bool = False
+    unit: Literal["", "days", "hours", "minutes", "seconds"] = ""
+    """A duration is a number of these."""
 
     @property
     def ordered(self) -> bool:
         return self.type in ("number", "date")
+
+    @property
+    def title(self) -> str:
+        return self.name if isinstance(self.name, str) else f"column {self.name}"
 
     def number(self, cell: Any) -> float:
         """One cell of an ordered feature as a float."""
         if is_missing(cell):
             return np.nan
         try:
+            if self.unit and isinstance(cell, datetime.timedelta | np.timedelta64):
+                return float(pd.Timedelta(cell) / pd.Timedelta(1, self.unit))
             if self.type == "number" and not isinstance(cell, str):
                 return float(cell)
             if self.type == "date" and not isinstance(cell, Real):
@@ -69,6 +80,8 @@ class Field(Value):
     def numbers(self, series: pd.Series) -> np.ndarray:
         """A column of an ordered feature as floats."""
         try:
+            if self.unit and pd.api.types.infer_dtype(series) in DURATIONS:
+                series = pd.to_timedelta(series.astype(object)) / pd.Timedelta(1, self.unit)
             if self.type == "number":
                 values = series.where(series.notna()) if series.dtype == object else series
                 return np.asarray(values.to_numpy(float, na_value=np.nan))
@@ -117,9 +130,11 @@ class Field(Value):
             absent = pd.isna(column.values)
             hot = [np.where(absent, np.nan, column.values == value) for value, _ in self.labels]
             return [values[column.codes] for values in hot]
-        if self.type == "date":
-            micros = np.nan_to_num(column).astype("int64").view("datetime64[us]")
-            column = np.where(np.isnan(column), np.datetime64("NaT", "us"), micros)
+        if self.type == "date" or self.unit:
+            scale = pd.Timedelta(1, self.unit or "us") / pd.Timedelta(1, "us")
+            micros = np.rint(np.nan_to_num(column) * scale).astype("int64")
+            micros[np.isnan(column)] = np.iinfo("int64").min  # NaT
+            column = micros.view("timedelta64[us]" if self.unit else "datetime64[us]")
         if self.held_as:
             return [as_objects(column, "zoned" if self.zoned else self.held_as)]
         return [column]
@@ -128,7 +143,7 @@ class Field(Value):
         if cell is None:
             return "missing"
         if self.type == "number":
-            return show_number(cell)
+            return f"{show_number(cell)} {self.unit}".rstrip()
         return str(dict(map(tuple, self.labels)).get(key(cell), cell))
 
     def _mismatch(self, cell: Any) -> InputError:

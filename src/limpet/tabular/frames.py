@@ -4,6 +4,7 @@ import datetime
 import decimal
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import narwhals as nw
@@ -19,6 +20,8 @@ class Coded(NamedTuple):
 
     values: np.ndarray
     codes: np.ndarray
+    typed: Any = None
+    """The first of `values` as `TableLayout.typed` gives them, to spare converting them again."""
 
 
 Column = np.ndarray | Coded
@@ -57,7 +60,7 @@ class Frame:
         column = self.data[self.columns[position]]
         if column.dtype.is_float() or (column.dtype.is_integer() and not column.null_count()):
             return pd.Series(column.to_numpy())
-        if column.dtype == nw.Datetime or column.dtype == nw.Date:
+        if column.dtype in (nw.Datetime, nw.Date, nw.Duration):
             return pd.Series(column.to_numpy())
         kind = "Int64" if column.dtype.is_integer() else object
         return pd.Series(column.to_list(), dtype=kind)
@@ -124,10 +127,18 @@ class TableLayout(Value):
         if self.library == "pandas":
             dtypes = self.native or map(pd.api.types.pandas_dtype, self.dtypes)
             frame = pd.DataFrame(dict(enumerate(map(_pandas, columns, dtypes))), copy=False)
-            frame.columns = pd.Index(self.columns)
+            frame.columns = self._header.view()
             return frame
         build = _build_polars if self.library == "polars" else _build_arrow
         return build(dict(zip(self.columns, map(_compact, columns))), self.native)
+
+    def typed(self, position: int, values: np.ndarray) -> Any:
+        """Values that this column of the data holds, in its pandas dtype; else None."""
+        return _pandas_array(values, self.native[position]) if self.library == "pandas" else None
+
+    @cached_property
+    def _header(self) -> pd.Index:
+        return pd.Index(self.columns)
 
 
 def _compact(column: Column) -> Column:
@@ -145,7 +156,7 @@ def _cast(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
         with np.errstate(invalid="ignore"):
             cast = (values.astype(float) if pd.isna(values).any() else values).astype(dtype)
         return cast if (cast == values).all() else values
-    return values.astype(dtype.kind if dtype.kind in "US" else dtype)
+    return values.astype(dtype.kind if dtype.kind in "USV" else dtype)
 
 
 def _build_array(columns: Sequence[Column], length: int, dtype: np.dtype) -> np.ndarray:
@@ -161,14 +172,13 @@ def _build_array(columns: Sequence[Column], length: int, dtype: np.dtype) -> np.
 
 
 def _pandas(column: Column, dtype: Any) -> Any:
-    column = _compact(column)
-    if isinstance(column, Coded):
-        used = np.bincount(column.codes, minlength=len(column.values)) > 0
-        if not used.all():  # an unused value, such as the missing one, must not widen the dtype
-            column = Coded(column.values[used], (np.cumsum(used) - 1)[column.codes])
-        array = _pandas_array(column.values, dtype).take(column.codes)
-    else:
+    if not isinstance(column, Coded):
         array = _pandas_array(column, dtype)
+    elif column.typed is not None and column.codes.max(initial=0) < len(column.typed):
+        array = column.typed.take(column.codes)
+    else:  # an unused value, such as the missing one, must not widen the dtype
+        used, codes = np.unique(column.codes, return_inverse=True)
+        array = _pandas_array(column.values[used], dtype).take(codes)
     return pd.Series(array, dtype=object) if array.dtype == object else array
 
 

@@ -40,6 +40,10 @@ class Bins:
             low = np.append(ends[0], beside).clip(max=len(values) - 2)
             high = np.maximum(low, np.append(ends[1] - 1, beside))
         cuts = _round_cuts(feature, values[low], values[high + 1])
+        if len(values) and np.isinf(column).any():  # infinities get levels of their own
+            span = values[-1] - values[0] + 1
+            ends = np.array([values[0] - span, values[-1]])
+            cuts = np.union1d(cuts, roundest(ends, ends + span)[np.isin([-np.inf, np.inf], column)])
         # Two cuts with no data between them are one.
         return cls(feature, cuts[np.unique(np.searchsorted(values, cuts, "right"), True)[1]])
 
@@ -90,10 +94,11 @@ def _round_cuts(feature: Feature, low: np.ndarray, high: np.ndarray) -> np.ndarr
     cuts = np.floor(roundest(low, high)) if feature.step else roundest(low, high)
     if feature.single_precision:
         # 0.1 and the float32 that prints as 0.1 differ, so a cut must not be that close to data.
-        values, near = feature.distinct[0], cuts.astype(np.float32)
-        above = values[np.minimum(values.searchsorted(near, "right"), len(values) - 1)]
-        clash = np.isin(near, values) & (near != cuts) & (above > near)
-        lower = np.where(above > high, values[values.searchsorted(near) - 1], near)
+        values, near = np.sort(feature.column.astype(np.float32)), cuts.astype(np.float32)
+        first, after = values.searchsorted(near), values.searchsorted(near, "right")
+        below, above = values.take([first - 1, after], mode="clip").astype(float)
+        clash = (first < after) & (near != cuts) & (above > near)
+        lower = np.where(above > high, below, near)
         upper = np.where(above > high, near, above)
         gap = (upper - lower) / 8
         cuts = np.where(clash, roundest(lower + gap, upper - gap), cuts)

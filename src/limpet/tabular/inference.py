@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,14 @@ import pandas as pd
 from limpet.errors import InputError
 from limpet.model.outputs import objects
 from limpet.tabular.features import Feature
-from limpet.tabular.fields import Field, key
+from limpet.tabular.fields import DURATIONS, Field, key
 from limpet.tabular.frames import Frame
 from limpet.tabular.schema import default_names, some
 
 MOST_COLUMNS = 10_000
 MOST_CELLS = 500_000_000
 NUMBERS = ("integer", "integer-na", "floating", "mixed-integer-float", "decimal")
+UNITS: tuple[Any, ...] = ("days", "hours", "minutes")
 DATES = ("datetime64", "datetime", "date")
 
 
@@ -94,7 +96,7 @@ def _single(series: pd.Series, name: Any, position: int, shown: Any) -> Feature:
     kind = pd.api.types.infer_dtype(series, skipna=True)
     # Past 2**53 a float would change an integer. Such numbers are ids, and stay as they are.
     huge = kind == "integer" and max(series.dropna().max(), -int(series.dropna().min())) > 2**53
-    if shown is not None or huge or kind not in NUMBERS + DATES:
+    if shown is not None or huge or kind not in NUMBERS + DATES + DURATIONS:
         pairs = (
             shown.items()
             if isinstance(shown, Mapping)
@@ -105,6 +107,10 @@ def _single(series: pd.Series, name: Any, position: int, shown: Any) -> Feature:
     held_as = kind if series.dtype == object else ""
     zoned = kind in DATES and any(getattr(v, "tzinfo", None) for v in series.dropna().head(1))
     field = Field(name, "date" if kind in DATES else "number", (position,), (), held_as, zoned)
+    if kind in DURATIONS:
+        larger = [replace(field, unit=unit) for unit in UNITS]
+        whole = (each for each in larger if not np.nansum(each.numbers(series) % 1))
+        field = next(whole, replace(field, unit="seconds"))
     single = str(series.dtype).lower().startswith(("float32", "float16", "float["))
     return Feature(field, field.numbers(series), single_precision=single)
 
@@ -125,7 +131,7 @@ def _group(frame: Frame, name: Any, positions: tuple[int, ...], names: Sequence[
 
 
 def _categories(field: Field, columns: list[pd.Series]) -> Feature:
-    values, codes = field.categories(columns)
+    values, codes, _ = field.categories(columns)
     # Sorted, so that a table gives the same codes whichever library holds it.
     keys = [(isinstance(k, str), k) for k in map(key, values)]
     order = np.array(sorted(range(len(values)), key=keys.__getitem__), dtype=int)

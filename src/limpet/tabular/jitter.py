@@ -9,6 +9,8 @@ from limpet.tabular.table import Table
 MOST_SAMPLED_CELLS = 4_000_000
 MOST_SAMPLED_ROWS = 100_000
 MOST_LEVELS = 10
+MOST_DEVIATION = 0.6
+"""As a share of the range of a column's middle 80%. A normal column's is 0.39."""
 
 
 class Jitter:
@@ -117,7 +119,13 @@ def _moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     counts = np.maximum(known.sum(axis=0), 1)
     mean = np.where(known, values, 0.0).sum(axis=0) / counts
     scale = np.sqrt((np.where(known, values - mean, 0.0) ** 2).sum(axis=0) / counts)
-    return mean, np.where(scale > 1e-13 * np.abs(mean), scale, 0.0)
+    # A few outliers would stretch the deviation until no neighbourhood was local.
+    some = slice(None, None, 1 + len(values) // 2000)
+    head = np.sort(np.where(known[some], values[some], np.nan), axis=0)
+    ranks = (known[some].sum(axis=0) * np.array([[0.1], [0.9]])).astype(int)
+    low, high = np.take_along_axis(head, ranks.clip(max=len(head) - 1), axis=0)
+    scale = np.where(high > low, np.minimum(scale, (high - low) * MOST_DEVIATION), scale)
+    return mean, np.where(scale > 1e-13 * np.abs(np.where(high > low, high, mean)), scale, 0.0)
 
 
 def _levels(feature: Feature, sampled: np.ndarray) -> np.ndarray | None:

@@ -11,7 +11,7 @@ import pandas as pd
 from limpet.errors import InputError
 from limpet.model.outputs import objects
 from limpet.schema import Condition, Record, Rule, Schema
-from limpet.tabular.conditions import FeatureCondition
+from limpet.tabular.conditions import NO_VALUE, FeatureCondition
 from limpet.tabular.features import DAY
 from limpet.tabular.fields import Field, key
 from limpet.tabular.frames import Coded, Column, Frame, TableLayout
@@ -118,7 +118,10 @@ class TableSchema(Schema):
             names = self.names if self.layout.library == "numpy" else self.layout.columns
             columns = ['"' + str(names[p]).replace('"', '""') + '"' for p in field.positions]
             test = condition.sql(field, columns)
-            tests.append(f"({test} OR {columns[0]} IS NULL)" if condition.takes_missing else test)
+            if condition.takes_missing:
+                null = f"{columns[0]} IS NULL"
+                test = null if test == NO_VALUE else f"({test} OR {null})"
+            tests.append(test)
         return " AND ".join(tests) or "1 = 1"
 
     def terms(self, instance: Record, xs: Any) -> np.ndarray:

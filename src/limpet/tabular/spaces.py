@@ -12,6 +12,7 @@ from limpet.schema import Condition, Rule
 from limpet.streams import Streams
 from limpet.tabular.grid import Bins, Grid
 from limpet.tabular.rules import arrange, clause, covered, forced
+from limpet.tabular.schema import some
 from limpet.tabular.table import Row, Table, TableSource
 
 GRID_ROWS = 20_000
@@ -131,6 +132,15 @@ class TableSpace(TableSource, Space):
 
     def _column(self, unit: int) -> np.ndarray:
         return self.table.data[:, unit]
+
+    def advice(self) -> list[str]:
+        opaque = [feature.field.name for feature in self.table.features if feature.opaque]
+        if not opaque:
+            return []
+        return [
+            f"No condition can be on {some(opaque)}, taken for ids or free text. If that is "
+            "wrong, give such a column a numeric or date dtype."
+        ]
 
     def notes(self, rule: Rule) -> list[str]:
         return self.outside()

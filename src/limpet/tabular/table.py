@@ -39,11 +39,13 @@ class Table:
         groups: Mapping[Any, Any] | None = None,
         feature_names: Sequence[Any] | None = None,
     ) -> None:
+        if callable(getattr(data, "predict", data)):
+            raise InputError("The arguments look swapped. Give TabularExplainer(model, data).")
         frame = Frame(data)
-        if not frame.named and np.ndim(data) == 1:
+        if isinstance(data, pd.Series) or (not frame.named and np.ndim(data) == 1):
             raise InputError(
-                f"The data has one axis, of length {len(frame.columns)}. Give rows and columns; "
-                "for a single feature, data.reshape(-1, 1)."
+                f"The data has one axis, of length {len(data)}. Give rows and columns; for a "
+                "single feature, data.to_frame() or data.reshape(-1, 1)."
             )
         names = column_names(frame, feature_names)
         self.features = infer_features(frame, names, categorical, groups)
@@ -105,6 +107,8 @@ class Table:
             )
 
     def cells(self, x: Any) -> list[Any]:
+        if x is None or np.isscalar(x):
+            raise InputError(f"x cannot be {x!r:.60}. Give the row itself, such as data.iloc[0].")
         columns: Sequence[Any] | int
         if isinstance(x, pd.Series | Mapping):
             columns = list(x.keys())
@@ -143,13 +147,23 @@ class Table:
                 return np.asarray(samples[unit])
             codes = samples[unit].astype(np.intp)
             if unit not in unseen:
-                return Coded(feature.pool, codes)
+                return Coded(feature.pool, codes, self._typed(unit))
             values = feature.pool[np.minimum(codes, feature.missing_code)]
             own = codes == feature.unseen_code
             values[own] = objects([row.unseen.get(unit) for row, _ in parts])[owner[own]]
             return Coded(values, np.arange(len(codes)))
 
         return self.schema.build(list(map(column, range(len(samples)))), len(owner))
+
+    def _typed(self, unit: int) -> Any:
+        def convert() -> Any:
+            feature = self.features[unit]
+            if feature.field.type == "group":
+                return None
+            held = feature.pool[: int(feature.column.max()) + 1]
+            return self.schema.layout.typed(feature.field.positions[0], held)
+
+        return self.derived(("typed", unit), convert)
 
     def cell(self, row: Row, unit: int, code: float) -> Any:
         feature = self.features[unit]
