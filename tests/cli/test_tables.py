@@ -142,7 +142,7 @@ def test_doubt_names_the_option_that_settles_it(read, content, message, options,
         ('{"a": [1]}\n', "data.jsonl", "lists or objects"),
         ("a,b\n", "data.xlsx", "not a readable workbook"),
         ("a,b\n", "data.parquet", "not a readable Parquet"),
-        ("a,b\n", "data.pdf", "must end in"),
+        ("a,b\n", "data.pdf", "Save the table as"),
     ],
 )
 def test_broken_files_are_refused(read, content, name, message):
@@ -172,6 +172,12 @@ def test_a_workbook_with_a_title_and_a_second_sheet(tmp_path):
     assert_frame_equal(table.frame, EXPECTED)
     assert table.notes == ["Took row 3 as the header, and left out what is above it."]
     assert_frame_equal(read_table(path, features=Features(list(EXPECTED))).frame, EXPECTED)
+
+
+def test_an_error_in_a_workbook_is_not_read_as_missing(tmp_path):
+    pd.DataFrame({"a": [1, "#DIV/0!", 3, 4], "b": 1}).to_excel(tmp_path / "data.xlsx", index=False)
+    with pytest.raises(InputError, match="#DIV/0!"):
+        read_table(tmp_path / "data.xlsx")
 
 
 def test_parquet_keeps_its_types(tmp_path):

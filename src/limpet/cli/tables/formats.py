@@ -6,11 +6,12 @@ import gzip
 import io
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import pandas as pd
 
@@ -44,11 +45,11 @@ def read_grid(path: Path, options: ReadOptions, expected: Sequence[str]) -> Grid
             return _delimited(_text(path, options.encoding), options.separator)
         case ".jsonl" | ".ndjson":
             return _json_lines(_text(path, options.encoding))
-        case ".xlsx" | ".xlsm" | ".xlsb" | ".xls" | ".ods":
+        case ".xlsx" | ".xlsm":
             return _workbook(path, options.sheet, expected)
         case ".parquet" | ".pq":
             return _parquet(path)
-    raise InputError("A table's name must end in .csv, .tsv, .xlsx, .parquet or .jsonl.")
+    raise InputError("Save the table as .csv, .tsv, .xlsx, .parquet or .jsonl, with that ending.")
 
 
 def is_blank(cell: Any) -> bool:
@@ -125,26 +126,30 @@ def _json_lines(text: str) -> Grid:
 
 
 def _workbook(path: Path, sheet: str | None, expected: Sequence[str]) -> Grid:
-    from python_calamine import CalamineError
+    import openpyxl  # pandas would turn an error such as #DIV/0! into a missing value
 
     try:
-        sheets = pd.read_excel(
-            path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine"
-        )
-    except CalamineError as error:
+        book = openpyxl.load_workbook(path, data_only=True)
+    except (BadZipFile, KeyError, ValueError, SyntaxError) as error:
         raise InputError(f"This is not a readable workbook ({error}). Save it again.") from None
-    used = [name for name, cells in sheets.items() if not cells.empty] or list(sheets)[:1]
+    sheets = {each.title: _cells(each.values) for each in book.worksheets}
+    used = [name for name, rows in sheets.items() if rows] or list(sheets)[:1]
     suitable = [name for name in used if _has_header(sheets[name], expected)] or used
     if sheet is None and len(suitable) == 1:
         sheet = suitable[0]
     if sheet not in sheets:
         raise InputError(f"Choose one of the sheets with --sheet: {', '.join(map(repr, used))}.")
-    return Grid(_filled(dict(enumerate(sheets[sheet].to_numpy().tolist(), start=1))))
+    return Grid(sheets[sheet])
 
 
-def _has_header(cells: pd.DataFrame, names: Sequence[str]) -> bool:
+def _cells(rows: Iterable[Sequence[Any]]) -> Rows:
+    cells = (["" if cell is None else whole(cell) for cell in row] for row in rows)
+    return _filled(dict(enumerate(cells, start=1)))
+
+
+def _has_header(rows: Rows, names: Sequence[str]) -> bool:
     wanted = set(map(loose, names))
-    return any(wanted <= set(map(loose, row)) for row in cells.head(TOP_ROWS).to_numpy())
+    return any(wanted <= set(map(loose, row)) for row in islice(rows.values(), TOP_ROWS))
 
 
 def _parquet(path: Path) -> Grid:
