@@ -16,7 +16,7 @@ QUANTILES = np.array([0.01, 0.025, *np.arange(1, 18) / 18, 0.975, 0.99])
 LEEWAY = np.minimum(0.018, 0.3 * np.minimum(QUANTILES, 1 - QUANTILES))
 """How far from its quantile a cut may move, to be round."""
 MOST_CATEGORIES = 30
-LONG_LIST = 6
+LONG_LIST = 4
 ZOOM = np.array([0, 1 / 16, 1 / 4, 1 / 2])
 
 
