@@ -1,6 +1,6 @@
 """Explain any model's predictions with certified anchors and MeLIME surrogates."""
 
-from limpet import generators, targets
+from limpet import custom, generators, targets
 from limpet.anchors.beam import BeamSearch
 from limpet.anchors.guided import GuidedSearch
 from limpet.anchors.result import Anchor
@@ -33,6 +33,7 @@ __all__ = [
     "Surrogate",
     "TabularExplainer",
     "TextExplainer",
+    "custom",
     "generators",
     "load",
     "report",

@@ -1,7 +1,9 @@
 """What all results share: equality, saving, loading and display."""
 
+import inspect
 import json
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -38,7 +40,7 @@ class Result(Value):
     def from_dict(cls, data: Any) -> Self:
         """The result that `to_dict` wrote."""
         version = data.get("format") if isinstance(data, dict) else None
-        if not isinstance(version, int) or version < 1:
+        if type(version) is not int or version < 1:
             raise InputError("it has no format version")
         if version > FORMAT:
             raise InputError(
@@ -95,19 +97,44 @@ def _alike(a: Any, b: Any) -> bool:
     return bool(a == b)
 
 
-def restore(data: Any, source: str) -> Any:
-    """The result in JSON data (or its text) from `source`, or an error that says what is wrong."""
+def restore(data: Any, source: str, *, thorough: bool = False) -> Any:
+    """The result in JSON data (or its text) from `source`, or an error that says what is wrong.
+    It is `thorough` to rebuild its inputs too, which is slow for thousands of results."""
     try:
         result = Result.from_dict(json.loads(data) if isinstance(data, bytes | str) else data)
-        str(result)  # fields of the right types can still contradict one another
-    except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError) as error:
+        str(result)
+        if thorough:
+            _rehearse(result)
+    except Exception as error:
+        reason = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         raise InputError(
-            f"{source} is not a limpet result that can be read: {str(error).rstrip('.')}. "
+            f"{source} is not a limpet result that can be read: {printable(reason.rstrip('.'))}. "
             "If it was damaged or edited, save it again from the explanation."
         ) from error
     return result
 
 
+def _rehearse(result: Any) -> None:
+    """Fields of the right types can still contradict one another. Use them all once, so that
+    damage shows on loading and not later."""
+    for each in getattr(result, "picked", ()):
+        str(each)
+        _rehearse(each)
+    # A result may rightly refuse, as a rule on text does SQL, or need a library that is absent.
+    refusals = InputError, ImportError
+    for name, _ in inspect.getmembers(type(result), lambda member: isinstance(member, property)):
+        with suppress(*refusals):
+            getattr(result, name)
+    if getattr(result, "instance", None) is None:
+        return
+    with suppress(ImportError):
+        own = result.schema.inputs([result.instance])
+        for name, arguments in (("applies", [own]), ("predict", [own]), ("to_sql", [])):
+            with suppress(*refusals):
+                if hasattr(result, name):
+                    getattr(result, name)(*arguments)
+
+
 def load(path: PathLike) -> Any:
     """Read a result that `save` wrote. Loading runs no code from the file."""
-    return restore(Path(path).read_bytes(), str(path))
+    return restore(Path(path).read_bytes(), str(path), thorough=True)

@@ -44,7 +44,9 @@ class Condition(Value):
 
 
 def _takes(kind: type, keys: set[str]) -> bool:
-    if not dataclasses.is_dataclass(kind):
+    children: list[type] = kind.__subclasses__()
+    is_base = any(child.__module__ == kind.__module__ for child in children)
+    if is_base or not dataclasses.is_dataclass(kind):
         return False
     needed = {f.name for f in dataclasses.fields(kind) if f.default is dataclasses.MISSING}
     return needed <= keys <= saved_fields(kind).keys()

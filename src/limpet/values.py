@@ -7,6 +7,7 @@ annotation, so a file can never run code. Class and field names are the file for
 import dataclasses
 import functools
 import math
+import sys
 import types
 import typing
 from typing import Any, ClassVar, Literal, Self
@@ -27,10 +28,13 @@ class Value:
     kinds: ClassVar[dict[str, type["Value"]]] = {}
 
     def __init_subclass__(cls) -> None:
-        taken = Value.kinds.get(cls.__name__)
-        # A user's class must not change what limpet's own files mean.
-        if taken is None or not taken.__module__.startswith("limpet."):
-            Value.kinds[cls.__name__] = cls
+        taken = Value.kinds.get(cls.__name__, cls).__module__
+        if taken.startswith("limpet.") and taken != cls.__module__:
+            raise TypeError(
+                f"Saved results already use the name {cls.__name__} for a class of {taken}. "
+                "Give this class another name."
+            )
+        Value.kinds[cls.__name__] = cls
 
     def to_dict(self) -> dict[str, Any]:
         """This value as JSON data."""
@@ -134,7 +138,9 @@ def _fits(data: Any, hint: Any) -> bool:
         return hint is float and data.get("kind") == "float"
     if isinstance(data, bool):
         return hint is bool
-    return isinstance(data, int | float if hint is float else hint)
+    if hint is float and isinstance(data, int):
+        return abs(data) <= sys.float_info.max
+    return isinstance(data, hint)
 
 
 def _brief(data: Any) -> str:

@@ -115,7 +115,7 @@ def _read_rule(rule: Any) -> Anchor | Rule:
     if isinstance(rule, os.PathLike) or (isinstance(rule, str) and rule.endswith(".json")):
         rule = load(rule)
     if isinstance(rule, Mapping):
-        rule = restore(rule, "The rule") if "format" in rule else [rule]
+        rule = restore(rule, "The rule", thorough=True) if "format" in rule else [rule]
     if isinstance(rule, Anchor):
         return rule
     if isinstance(rule, str | bytes) or not isinstance(rule, Iterable):

@@ -123,11 +123,14 @@ def _from_tensor(answer: Any) -> Any:
 
 def stack(items: Sequence[Any]) -> np.ndarray:
     """Outputs as numbers if they are, and otherwise as objects. It shares no memory with them."""
-    if not all(type(item) is str for item in items):
+    kinds = set(map(type, items))
+    if kinds == {str}:
+        return objects(items)
+    if not kinds <= {bool, int, float}:
         items = [_from_tensor(item) for item in items]
-        with suppress(ValueError, TypeError):  # ragged
-            if (array := np.array(items)).dtype.kind in "biuf":
-                return array
+    with suppress(ValueError, TypeError):  # ragged
+        if (array := np.array(items)).dtype.kind in "biuf":
+            return array
     return objects(_copied(list(items)))
 
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from limpet.errors import InputError, require
 from limpet.model.estimators import Methods
@@ -76,7 +77,7 @@ def _tensor(part: Any, entry: Any) -> np.ndarray:
     with np.errstate(invalid="ignore"):
         tensor = values.astype(dtype)
     if kind == "string":  # ONNX has no missing text; converters use the empty string
-        tensor[~np.frompyfunc(isinstance, 2, 1)(tensor, str).astype(bool)] = ""
+        tensor[pd.isna(tensor)] = ""
     elif dtype.kind in "iub" and (tensor != values).any():
         raise InputError(
             f"The ONNX input {entry.name!r} takes whole numbers, but the data has fractions or "
