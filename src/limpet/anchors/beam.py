@@ -11,11 +11,14 @@ from limpet.anchors.judge import Judge
 from limpet.anchors.probe import Probe
 from limpet.anchors.search import Search
 from limpet.anchors.space import Levels
+from limpet.errors import InputError
 from limpet.model.requests import Asking
 from limpet.options import check_count, check_fraction
 from limpet.schema import Condition, Rule
 
 COVERAGE_DRAWS = 2000
+MOST_UNITS = 500
+"""Each step tries a rule for every unit, so its memory grows with their square."""
 Predicate = tuple[int, frozenset[int]]
 """A unit, and the levels that it may take."""
 
@@ -40,6 +43,11 @@ class BeamSearch(Search):
         check_fraction("delta", self.delta)
 
     def run(self, probe: Probe, judge: Judge) -> Asking[None]:
+        if (units := len(probe.space.levels.own)) > MOST_UNITS:
+            raise InputError(
+                f"This input has {units:,} features, words or segments, and the limit of "
+                f"BeamSearch is {MOST_UNITS}. Leave out search: the default one takes them all."
+            )
         if (yield from _Beam(self, probe, judge, exact=False).run()):
             return
         # Quartiles were too coarse. A rule that matches the instance exactly is the last resort.

@@ -18,13 +18,16 @@ from limpet.tabular.rules import row_meeting
 from limpet.tabular.smoothing import KDE
 from limpet.tabular.table import Row, Table
 
+BUDGET, BUDGET_CELLS = 200_000, 50_000_000
+"""A search keeps the rows that it tries, so a wide table gets fewer by default."""
+
 
 class TableDomain(Domain):
     name = "tables"
-    budget = 200_000
 
     def __init__(self, table: Table) -> None:
         self.table = table
+        self.budget = min(BUDGET, BUDGET_CELLS // len(table.features))
 
     def read(self, x: Any) -> Row:
         return x if isinstance(x, Row) else self.table.read(x)

@@ -17,6 +17,7 @@ from limpet.tabular.schema import some
 from limpet.tabular.table import Row, Table
 
 MOST_VALUES = 4096
+SAMPLED_ROWS = 100_000
 ID_NAME = regex.compile(r"(?i:(?:^|[\W_])id)$|[a-z]I[Dd]$")
 
 
@@ -65,27 +66,38 @@ def choices_within(table: Table, row: Row, limits: Limits) -> tuple[dict[int, Ch
 def is_id(feature: Feature) -> bool:
     """Only its name tells a numeric id from a quantity whose values happen to differ."""
     named = feature.field.type == "number" and ID_NAME.search(str(feature.field.name))
-    return feature.opaque or bool(named and _mostly_distinct(feature) and feature.step)
+    return feature.opaque or bool(named and _mostly_distinct(*feature.distinct) and feature.step)
 
 
-def _mostly_distinct(feature: Feature) -> bool:
+def _mostly_distinct(values: np.ndarray, counts: np.ndarray) -> bool:
+    return bool(len(values) > max(20, counts[np.isfinite(values)].sum() / 2))
+
+
+def _numbers(feature: Feature) -> tuple[np.ndarray, bool]:
+    """The column's finite values in order, and whether it is continuous. If a sample of a long
+    one is, that and the bounds stand in for it: a ladder keeps far fewer."""
+    if len(feature.column) > 2 * SAMPLED_ROWS:
+        rows = np.random.default_rng(0).choice(len(feature.column), SAMPLED_ROWS, replace=False)
+        values, counts = np.unique(feature.column[rows], return_counts=True)
+        if len(values) > MOST_VALUES and _mostly_distinct(values, counts):
+            values = np.union1d(values, feature.bounds)
+            return values[np.isfinite(values)], True
     values, counts = feature.distinct
-    return len(values) > max(20, counts[np.isfinite(values)].sum() / 2)
+    return values[np.isfinite(values)], _mostly_distinct(values, counts)
 
 
 def _from_data(feature: Feature) -> Choices:
     if is_id(feature):
         return Choices(np.empty(0))
+    if feature.field.ordered:
+        return _ladder(feature, *_numbers(feature))
     values = feature.distinct[0]
-    if not feature.field.ordered:
-        return Choices(values[values < feature.missing_code])
-    return _ladder(feature, values[np.isfinite(values)])
+    return Choices(values[values < feature.missing_code])
 
 
-def _ladder(feature: Feature, values: np.ndarray) -> Choices:
+def _ladder(feature: Feature, values: np.ndarray, continuous: bool) -> Choices:
     if len(values) > MOST_VALUES:
         values = values[np.linspace(0, len(values) - 1, MOST_VALUES).round().astype(int)]
-    continuous = _mostly_distinct(feature)
     if continuous and feature.field.type == "number" and len(values) > 1:
         # People read the changes, so a measurement moves to a round number beside it.
         rounded = storable(feature, roundest(values[:-1], values[1:]))
@@ -127,8 +139,8 @@ def _ranged(table: Table, row: Row, unit: int, allowed: Any) -> Choices:
 def _between(feature: Feature, low: float, high: float) -> Choices:
     """The data's values in the range. Where the range has none, or reaches past the data, evenly
     spaced ones stand in."""
-    values = feature.distinct[0]
-    seen = _ladder(feature, values[np.isfinite(values) & (low <= values) & (values <= high)])
+    values, continuous = _numbers(feature)
+    seen = _ladder(feature, values[(low <= values) & (values <= high)], continuous)
     ends = [end for end in (low, high, *seen.values[:1], *seen.values[-1:]) if np.isfinite(end)]
     if not ends:
         return seen

@@ -17,8 +17,10 @@ from limpet.tabular.fields import key
 from limpet.tabular.schema import some
 from limpet.tabular.table import Row, Table
 
-CACHED_ROWS = 8_000_000
-"""Clauses are kept for reuse until, together, they have this many rows."""
+CACHED_BYTES = 2**28
+"""Clauses are kept for reuse until, together, they may hold this much."""
+MOST_LISTED = 50_000
+"""Where more rows meet a clause, drawing rows until one does is cheaper than listing them."""
 
 
 @dataclass(eq=False)
@@ -49,6 +51,10 @@ class Clause:
         """The data's values that meet it."""
         return np.asarray(self.feature.column[self.covered])
 
+    @cached_property
+    def count(self) -> int:
+        return int(np.count_nonzero(self.covered))
+
     def within(self, other: "Clause") -> bool:
         """Whether every value of the data that meets this clause meets the other."""
         return not (self.covered > other.covered).any()
@@ -57,16 +63,25 @@ class Clause:
         """`codes`, with each that breaks the condition replaced by one of the data's that meets
         it, or by the instance's `own` if there are none."""
         broken, codes = np.flatnonzero(~self.meets(codes)), codes.copy()
-        count = len(self.values)
-        codes[broken] = self.values[(rng.random(len(broken)) * count).astype(int)] if count else own
+        codes[broken] = self._drawn(len(broken), rng) if self.count else own
         return codes
+
+    def _drawn(self, size: int, rng: np.random.Generator) -> np.ndarray:
+        if self.count <= MOST_LISTED:
+            return np.asarray(self.values[(rng.random(size) * self.count).astype(int)])
+        rows, length = np.empty(0, dtype=int), len(self.covered)
+        while len(rows) < size:
+            offered = rng.integers(length, size=size * length // self.count + 16)
+            rows = np.append(rows, offered[self.covered[offered]])
+        return np.asarray(self.feature.column[rows[:size]])
 
 
 def clause(table: Table, condition: Condition) -> Clause:
     cache: dict[Condition, Clause] = table.derived("clauses", dict)
     found = cache.get(condition)
     if found is None:
-        if len(cache) * max(len(table.data), 5000) > CACHED_ROWS:
+        rows = max(len(table.data), 10_000)
+        if len(cache) * (rows + 8 * min(rows, MOST_LISTED)) > CACHED_BYTES:
             cache.clear()
         unit, located = table.schema.locate(condition)
         found = cache[condition] = Clause(unit, table.features[unit], located)
@@ -86,15 +101,17 @@ def forced(
 ) -> list[Samples]:
     """For each rule, these `rows` of the data with each value that breaks it drawn anew."""
     base = table.rows(rows)
-    clauses = [[clause(table, condition) for condition in rule] for rule in rules]
+    # One clause for each condition, even if the cache is emptied on the way.
+    distinct = {c: clause(table, c) for c in dict.fromkeys(c for rule in rules for c in rule)}
+    clauses = [[distinct[condition] for condition in rule] for rule in rules]
     by_unit = defaultdict(list)
-    for each in dict.fromkeys(each for rule in clauses for each in rule):
+    for each in distinct.values():
         by_unit[each.unit].append(each)
     columns: dict[Clause, np.ndarray] = {}
     for unit, rivals in sorted(by_unit.items()):
         # Forcing a column that was forced by a wider clause is as fair, and changes fewer rows.
         wider = None
-        for each in sorted(rivals, key=lambda each: -len(each.values)):
+        for each in sorted(rivals, key=lambda each: -each.count):
             start = columns[wider] if wider and each.within(wider) else base[:, unit]
             columns[each], wider = each.forced(start, row.codes[0, unit], rng), each
     drawn = [base.copy() for _ in rules]
