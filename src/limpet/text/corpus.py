@@ -1,6 +1,7 @@
 """The user's own texts, as evidence on a rule."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -20,14 +21,25 @@ class Corpus(Texts):
     def __init__(self, texts: Sequence[str], schema: TextSchema) -> None:
         self.texts, self.schema = texts, schema
         self._met: dict[Rule, np.ndarray] = {}
+        self._spelling: dict[str, np.ndarray] = {}
 
     def records(self, samples: Samples) -> tuple[Record, ...]:
         return tuple(self.texts[index] for index in samples[:, 0])
 
     def meets(self, rule: Rule) -> np.ndarray:
         if rule not in self._met:
-            self._met[rule] = self.schema.applies(rule, self.texts)
+            met = np.ones(len(self.texts), dtype=bool)
+            for word in in_order(rule):
+                met &= self._spells(word.text)
+            met[met] = self.schema.applies(rule, list(compress(self.texts, met.tolist())))
+            self._met[rule] = met
         return self._met[rule]
+
+    def _spells(self, word: str) -> np.ndarray:
+        """Which texts have these letters anywhere. Rules share words, and so this work."""
+        if word not in self._spelling:
+            self._spelling[word] = np.array([word in text for text in self.texts])
+        return self._spelling[word]
 
     def coverage(self, rule: Rule) -> float:
         return float(self.meets(rule).mean())

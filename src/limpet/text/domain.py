@@ -15,6 +15,9 @@ from limpet.text.schema import TextSchema, as_texts
 from limpet.text.units import Splitter, Text
 from limpet.text.vectors import Embedding
 
+MOST_UNITS = 100_000
+LONGEST_TEXT = 5_000_000
+
 
 class TextDomain(Domain):
     name = "texts"
@@ -40,7 +43,17 @@ class TextDomain(Domain):
                 f"Expected one text, not the {type(x).__name__} {x!r:.60}. Give a str; for a list "
                 "of them, use anchor_many() or surrogate_many()."
             )
-        text = self.splitter.read(str(x))
+        if len(x) > LONGEST_TEXT:
+            raise InputError(
+                f"The text has {len(x):,} characters, and the limit is {LONGEST_TEXT:,}. Explain "
+                "the part that the model reads."
+            )
+        text = self.splitter.read(str(x), MOST_UNITS + 1)
+        if len(text.units) > MOST_UNITS:
+            raise InputError(
+                f"The text has more than {MOST_UNITS:,} units, which is the limit. Give larger "
+                'ones, such as units="sentences", or explain the part that the model reads.'
+            )
         if not text.units:
             raise InputError(f"The text {x!r:.60} is empty, so there is nothing to explain.")
         return text

@@ -9,7 +9,7 @@ import numpy as np
 
 from limpet.errors import InputError
 from limpet.schema import Condition, Record, Rule, Schema
-from limpet.text.units import Kind, Span, locate, pattern_for
+from limpet.text.units import Kind, Span, has_units, locate, pattern_for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,11 +52,10 @@ class TextSchema(Schema):
         """Which texts have the rule's units, letter for letter and in the same order."""
         wanted = [word.text for word in in_order(rule)]
         pattern = pattern_for(self.split, wanted)
+        spaced = self.split != "sentences" and not any(" " in word for word in wanted)
 
         def meets(text: str) -> bool:
-            if not all(word in text for word in wanted):  # far quicker than splitting
-                return False
-            return not wanted or find_in_order(wanted, pattern.findall(text)) is not None
+            return all(map(text.__contains__, wanted)) and has_units(text, wanted, pattern, spaced)
 
         return np.array([meets(text) for text in as_texts(xs)], dtype=bool)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, Literal, cast
 
 import regex
@@ -53,18 +53,19 @@ class Splitter:
         self._units: Any = units
         self.kind = cast(Kind, "custom" if callable(units) else units)
 
-    def spans(self, text: str) -> list[Span]:
+    def spans(self, text: str, most: int | None = None) -> list[Span]:
         if self.kind != "custom":
-            return [match.span() for match in PATTERNS[self.kind].finditer(text)]
+            return [match.span() for match in islice(PATTERNS[self.kind].finditer(text), most)]
         pieces = self._units(text)
         if isinstance(pieces, str) or not isinstance(pieces, Iterable):
             raise InputError(
                 f"The units function returned {pieces!r:.60}. It must return a list of pieces."
             )
-        return locate([piece for piece in map(str, pieces) if piece.strip()], text)
+        return locate(islice(filter(str.strip, map(str, pieces)), most), text)
 
-    def read(self, text: str) -> Text:
-        spans = self.spans(text)
+    def read(self, text: str, most: int | None = None) -> Text:
+        """The text, with no more than its first `most` units."""
+        spans = self.spans(text, most)
         edges = [0, *(edge for span in spans for edge in span), len(text)]
         pieces = [text[start:end] for start, end in pairwise(edges)]
         return Text(text, tuple(pieces[1::2]), tuple(pieces[::2]), self.kind)
@@ -91,3 +92,21 @@ def pattern_for(kind: Kind, known: Sequence[str]) -> "regex.Pattern[str]":
         return PATTERNS[kind]
     edge = rf"(?:(?<!{LETTER})|(?!{LETTER}))"
     return regex.compile(rf"\L<known>{edge}|{WORD}", regex.V1, known=known)
+
+
+def has_units(
+    text: str, wanted: Sequence[str], pattern: "regex.Pattern[str]", spaced: bool
+) -> bool:
+    """Whether `pattern` finds the wanted units, one after another. If a space always ends a unit
+    (`spaced`), only the stretches that hold their letters are split, which is far quicker."""
+    end = 0
+    for unit in wanted:
+        found = None
+        while found is None or found[0] != unit:
+            if (start := text.find(unit, end)) < 0:
+                return False
+            end = max(end, text.rfind(" ", end, start) + 1) if spaced else end
+            if (found := pattern.search(text, end)) is None:
+                return False
+            end = found.end()
+    return True
