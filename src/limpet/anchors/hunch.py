@@ -27,6 +27,7 @@ class Hunch:
         self.margin = _filled(np.concatenate([t.margin for t in trials]), self.agree)
         self.modelled = self.kept.shape[1] <= MOST_MODELLED_UNITS
         self._imagined = imagined
+        self._risks: dict[frozenset[int], np.ndarray] = {}
 
     def risk(self, units: Sequence[int]) -> float:
         """The share of draws that would fail with these units kept."""
@@ -80,7 +81,9 @@ class Hunch:
     def _imagine(self, units: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         kept = self._imagined.copy()
         kept[:, units] = True
-        return kept, self._model.chance_of_failing(kept)
+        if (rule := frozenset(units)) not in self._risks:
+            self._risks[rule] = self._model.chance_of_failing(kept)
+        return kept, self._risks[rule]
 
     @cached_property
     def _model(self) -> "MarginModel":

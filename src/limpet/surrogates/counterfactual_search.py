@@ -84,6 +84,7 @@ class Hunt:
         self.hits = self.leads = moves.instance[:0]
         self.efforts, self.lead_margins = np.empty(0), np.empty(0)
         """A hit that is ruled out has an infinite effort."""
+        self.sizes = np.empty(0, dtype=int)
         self.failed = np.empty(0, dtype=bool)
         """The hits that did not hold when asked about again."""
         self.answers: list[tuple[Outputs, int]] = []
@@ -175,9 +176,9 @@ class Hunt:
 
     def _is_padded(self, hit: int) -> bool:
         """Whether some of its changes alone are a hit. A reader would think the rest needed."""
-        changed = self.moves.changed(self.hits)
-        inside = ~(changed & (self.hits != self.hits[hit])).any(axis=1)
-        return bool((inside & (changed.sum(axis=1) < changed[hit].sum()) & ~self.failed).any())
+        (units,) = self.moves.changed(self.hits[[hit]])[0].nonzero()
+        shared = (self.hits[:, units] == self.hits[hit, units]).sum(axis=1)
+        return bool(((shared == self.sizes) & (self.sizes < len(units)) & ~self.failed).any())
 
     def _cost(self) -> float:
         chosen = self.best()[0]
@@ -217,6 +218,7 @@ class Hunt:
         if holds.any():
             self.hits = np.concatenate([self.hits, samples[holds]])
             self.efforts = np.append(self.efforts, self.moves.effort(samples[holds]))
+            self.sizes = np.append(self.sizes, self.moves.changed(samples[holds]).sum(axis=1))
             self.failed = np.append(self.failed, np.zeros(holds.sum(), dtype=bool))
             self.answers += [(outputs, row) for row in np.flatnonzero(holds).tolist()]
             self._best = None

@@ -41,6 +41,8 @@ class Evidence:
     families: np.ndarray
     earlier: tuple[int, np.ndarray] | None = None
     """How many rows have been multiplied out already, and their `products`."""
+    provisional: bool = False
+    """Whether more draws are at hand, so that no one will read this fit's standard errors."""
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -52,6 +54,7 @@ class Evidence:
             scores=np.concatenate([self.scores, batch.scores]),
             families=np.concatenate([self.families, batch.families]),
             earlier=(len(self), self.products) if "products" in vars(self) else None,
+            provisional=False,
         )
 
     def only(self, terms: np.ndarray) -> "Evidence":

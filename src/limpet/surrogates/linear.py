@@ -84,7 +84,7 @@ def _ridge(
     doubt = noise / damped + (along / damped - effects) ** 2
     prior, unseen = noise / penalty, np.maximum(1 - shares.sum(axis=1), 0)
     variance, found, unit = shares @ doubt + prior * unseen, axes @ effects, evidence.variation
-    if evidence.families.any():
+    if not evidence.provisional and evidence.families.any():
         slopes = np.zeros(len(evidence.origin))
         slopes[varied] = found / ruler
         pulls = _family_pulls(evidence, scores, slopes)[:, varied] / ruler
@@ -126,7 +126,9 @@ def _principal_axes(
         power, axes = np.linalg.eigh(products / (ruler * ruler[:, None]))
         real = power > power[-1] * 1e-12
         return power[real], axes[:, real]
-    terms = (evidence.offsets[:, varied] - centre) / ruler
+    terms = evidence.offsets.take(varied, axis=1)
+    terms -= centre  # in place, as a long text's terms fill hundreds of megabytes
+    terms /= ruler
     power, mixes = np.linalg.eigh(terms @ terms.T)
     real = power > power[-1] * 1e-10
     return power[real], terms.T @ (mixes[:, real] / np.sqrt(power[real]))
@@ -136,7 +138,8 @@ def _forward(evidence: Evidence, most: int, significance: float = 0.0) -> np.nda
     """Up to `most` terms, each the one that adds most to those before it, for as long as its
     squared t statistic exceeds `significance`."""
     rows, spread = len(evidence), evidence.spread
-    terms = (evidence.offsets - evidence.centre) / np.where(spread > 0, spread, np.inf)
+    terms = evidence.offsets - evidence.centre
+    terms /= np.where(spread > 0, spread, np.inf)
     left = evidence.scores - evidence.level
     pull, norms = left @ terms, rows * (spread > 0.0).astype(float)
     basis = np.zeros((min(most, rows, len(spread)), rows))

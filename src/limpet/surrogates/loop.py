@@ -99,7 +99,7 @@ class Survey:
         start = min(1 + held_out, len(samples))
         half = start + (len(samples) - start + 2) // 4 * 2
         own = origin, float(scores[0]), self.terms.binary, self.terms.one_scale
-        self.evidence = Evidence(*own, *scored.part(start, half))
+        self.evidence = Evidence(*own, *scored.part(start, half), provisional=half < len(samples))
         return scored.part(1, start), scored.part(half)
 
     def _first_outputs(self, samples: Samples, apart: bool) -> Asking[Outputs]:
