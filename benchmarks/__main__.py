@@ -55,10 +55,15 @@ def run_suite(name: str, arguments: argparse.Namespace) -> bool:
     tasks = [task for task in suite.TASKS if task in (arguments.only or suite.TASKS)]
     if not tasks:
         return True
+    title, _, description = suite.__doc__.partition("\n")
+    chosen = [each for each in suite.CONTENDERS if each in (arguments.contenders or [each])]
+    if why := runner.lacking(getattr(suite, "NEEDS", {}), chosen, arguments.peers_python):
+        print(f"## {title.rstrip('.')}\n\n**Skipped: {why}**\n", flush=True)
+        return True
     rows = arguments.rows or suite.ROWS
     runs, notes, finished = {}, [], True
     for contender in suite.CONTENDERS:
-        if contender in (arguments.contenders or suite.CONTENDERS):
+        if contender in chosen:
             print(f"Running {name}: {contender}", file=sys.stderr)
             try:
                 runs[contender] = runner.run_contender(
@@ -75,7 +80,6 @@ def run_suite(name: str, arguments: argparse.Namespace) -> bool:
                 f"**{contender} is read from saved results: times are from different runs.**"
             )
 
-    title, _, description = suite.__doc__.partition("\n")
     parts = [f"## {title.rstrip('.')}", f"Inputs a task: {rows}.{description}".strip(), *notes]
     if runs:
         table = report.tabulate(runs)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -28,11 +29,25 @@ def is_peer(contender: str) -> bool:
     return not contender.startswith("limpet")
 
 
+def _python(contender: str, peers_python: Path) -> Path:
+    return peers_python if is_peer(contender) else Path(sys.executable)
+
+
+def lacking(needs: dict[str, str], contenders: list[str], peers_python: Path) -> str | None:
+    """What to install first, if a contender's environment lacks a module that a suite needs."""
+    for python in dict.fromkeys(_python(each, peers_python) for each in contenders):
+        for module, command in needs.items():
+            test = f"import importlib.util as u; raise SystemExit(not u.find_spec({module!r}))"
+            if subprocess.run([python.absolute(), "-c", test], check=False).returncode:
+                return f"{module} is not installed. Run `{python} {command}`."
+    return None
+
+
 def run_contender(
     suite: str, contender: str, tasks: list[str], rows: int, peers_python: Path
 ) -> dict[str, Run]:
     """The audited run of each task, which is also saved."""
-    python = peers_python if is_peer(contender) else Path(sys.executable)
+    python = _python(contender, peers_python)
     runs, peak = _work(python, suite=suite, contender=contender, tasks=tasks, rows=rows)
     audit = import_module(f"benchmarks.suites.{suite}").audit
     for task, run in runs.items():

@@ -9,6 +9,8 @@ CONTENDERS  name -> `run(task, rows)`, which returns a `measure.Run`. A name tha
 audit       `audit(task, explanations)` returns a dict of figures for each explanation. The table
             shows their means, and skips NaN.
 GOALS       a list of `report.Goal`.
+NEEDS       optional: module -> the arguments of `python` that install it. Without one, the suite
+            is skipped, and says so.
 
 Times, calls and rows are per explanation. "Peak MB" is of a contender's process and its children,
 over all tasks.

@@ -30,7 +30,7 @@ def limpet_counterfactuals(task: Task, model: Callable) -> tuple[Callable, Calla
     return explain, lambda x, result: np.asarray(result.examples, dtype=float)
 
 
-def dice(task: Task, model: Callable) -> tuple[Callable, Callable]:
+def dice(task: Task, model: Callable, frozen: str | None = None) -> tuple[Callable, Callable]:
     import random
 
     import dice_ml
@@ -46,7 +46,7 @@ def dice(task: Task, model: Callable) -> tuple[Callable, Callable]:
         return pd.DataFrame(rows, columns=names).astype(integers).astype(strings)
 
     def explain(x: np.ndarray) -> Any:
-        free = [name for name in names if name != FROZEN[task.name]]
+        free = [name for name in names if name != (frozen or FROZEN[task.name])]
         try:
             found = explainer.generate_counterfactuals(
                 frame(x[None]), WANTED, features_to_vary=free

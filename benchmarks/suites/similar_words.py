@@ -16,6 +16,7 @@ from benchmarks.text_tasks import Predict, load_text_task
 
 TASKS = ["naive-bayes"]
 ROWS = 2
+NEEDS = {"en_core_web_md": "-m spacy download en_core_web_md"}
 
 
 @cache

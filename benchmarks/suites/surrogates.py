@@ -59,6 +59,7 @@ def lime(task: Task, seed: int, model: Callable) -> tuple[Callable, Callable]:
     explainer = LimeTabularExplainer(
         task.train,
         mode="classification" if task.class_names else "regression",
+        categorical_features=list(task.categories),
         discretize_continuous=False,
         sample_around_instance=True,
         random_state=seed,
