@@ -26,13 +26,13 @@ AUDITED = 200
 class Logged:
     """A model's function that logs the size of each call, whichever process makes it."""
 
-    predict: Callable
+    function: Callable  # named `predict`, it would be called directly, as an estimator's
     path: str
 
     def __call__(self, batch: np.ndarray) -> np.ndarray:
         with open(self.path, "a") as log:
             log.write(f"{len(batch)}\n")
-        return self.predict(batch)
+        return self.function(batch)
 
 
 def many_rows(task: Task, count: int) -> np.ndarray:
