@@ -3,7 +3,8 @@
 The peer is alibi for anchors, lime for surrogates and DiCE for counterfactuals, with the settings
 of their other suites. Tables have 5,000 rows. One model takes a DataFrame with strings and
 categories, which a wrapper builds from the peers' arrays of codes. Texts have 20 words, and images
-128 × 128 pixels in 16 segments. The other suites audit the answers.
+128 × 128 pixels in 16 segments. Images and beam search, on which the peers are slow, get at most 6
+inputs. The other suites audit the answers.
 """
 
 from collections.abc import Callable
@@ -28,7 +29,7 @@ from benchmarks.suites import (
 )
 from benchmarks.tasks import Task
 
-ROWS = 10
+ROWS, MOST_SLOW_ROWS = 30, 6
 TABLE_ROWS, SIDE = 5000, 128
 TASKS = [
     *(f"{data}-{method}" for data in ("array", "frame") for method in ("anchor", "surrogate")),
@@ -102,6 +103,8 @@ def _unread(build: Callable) -> Callable:
 
 def run(on_table: Callable, builds: dict[str, Callable], task: str, rows: int) -> Run:
     data, method = task.split("-")
+    if data == "image" or method == "beam":
+        rows = min(rows, MOST_SLOW_ROWS)
     if data == "text":
         return measure(_unread(builds[task]), free.texts_model, free.texts(rows, 20))
     if data == "image":
