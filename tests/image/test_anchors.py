@@ -164,3 +164,20 @@ def test_a_large_image_costs_one_batch_and_gives_a_small_result(photo):
     assert anchor.applies([x])[0] and explainer.check(anchor, x).certified
     with pytest.raises(InputError, match="Give it as x"):
         explainer.check(anchor)
+
+
+@pytest.mark.parametrize("scores", [True, False])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rule_has_no_segment_that_the_model_never_reads(scores, seed):
+    rng = np.random.default_rng(0)
+    others = rng.random((8, 1, 1)) + rng.normal(0, 0.05, (8, 5, 5))
+    mask = np.arange(25).reshape(5, 5)
+
+    def centre_is_light(batch):
+        light = batch[:, 1:4, 1:4].mean(axis=(1, 2)) - 0.6
+        return np.column_stack([-light, light]) if scores else light > 0
+
+    explainer = ImageExplainer(centre_is_light, others, segments=mask, random_state=seed)
+    anchor = explainer.anchor(np.full((5, 5), 0.75))
+    assert anchor.certified
+    assert {condition.segment for condition in anchor.conditions} <= set(mask[1:4, 1:4].flat)

@@ -23,6 +23,10 @@ MOST_ATTEMPTS = 8
 LONG_RULE = 8
 SHORTENING_SHARE = 0.15
 """Of the rows that are left: in a long rule, every unit looks as if it could go."""
+SHORT_RULE = 3
+"""Up to this length, `_shorten` finds an idle unit for fewer rows than pairs of draws do."""
+GRADED = 10
+"""With this many different scores, a few equal pairs show that a unit is not read."""
 
 
 def stepwise_search(probe: Probe, judge: Judge) -> Asking[None]:
@@ -42,6 +46,7 @@ class _Stepwise:
         self.boldness = 1.0
         """The share of a draw's changes that is made while exploring."""
         self.rejected: set[frozenset[int]] = set()
+        self._unread: set[int] = set()
         self._noise_known = False
         self._imagined = imagined_masks(self.count, probe.rng)
         self._hunch: tuple[int, Hunch] | None = None
@@ -52,9 +57,7 @@ class _Stepwise:
         while len(self.rejected) < MOST_ATTEMPTS:
             if (units := (yield from self._grow(units or []))) is None:
                 break
-            if len(self.rejected) < 2:  # after that, the rule is more likely too short
-                units = yield from self._shorten(units)
-            units = self._by_weight(units)
+            units = self._by_weight((yield from self._trim(units)))
             if (yield from self._offer(units)):
                 return
             self.rejected.add(frozenset(units))
@@ -97,7 +100,7 @@ class _Stepwise:
                 return None
             yield from self._explore(units)
             stride = min(1 + len(units) // LONG_RULE, self.longest - len(units))
-            units = units + self.hunch.ranked(units)[:stride]
+            units = units + sorted(self.hunch.ranked(units), key=self._unread.__contains__)[:stride]
         return units
 
     def _looks_precise(self, units: Units) -> Asking[bool]:
@@ -152,6 +155,57 @@ class _Stepwise:
             self.boldness = max(self.boldness / 2, 0.5 / self.count)
         elif trial.agree.mean() > 0.7:
             self.boldness = min(self.boldness * 2, 1.0)
+
+    def _trim(self, units: Units) -> Asking[Units]:
+        """Every unit must earn its place. Pairs are cheap with scores, and dear with labels."""
+        graded = len(np.unique(self.hunch.margin)) >= GRADED
+        if graded:
+            units = yield from self._prune(units, [3])
+        # After two rejections, a rule that has hardly grown is more likely too short.
+        if len(self.rejected) < 2 or len(units) > max(map(len, self.rejected)) + 1:
+            units = yield from self._shorten(units)
+        if not graded:
+            units = yield from self._prune(units, [3, self._draws(BATCH), self._draws(1.0)])
+        return units
+
+    def _prune(self, units: Units, rounds: list[int]) -> Asking[Units]:
+        """Drop the units that the model does not read. The rest is as precise as the whole."""
+        if len(units) <= SHORT_RULE and len(self.rejected) < 2:
+            return units
+        # A unit that was dropped and came back was needed after all.
+        suspects = [unit for unit in units[len(self.required) :] if unit not in self._unread]
+        # One by one, since each of two units may be idle only while the other is kept.
+        for unit in reversed((yield from self._idle(units, suspects, 1))):
+            for pairs in rounds:
+                if not (yield from self._idle(units, [unit], pairs)):
+                    break
+            else:
+                self._unread.add(unit)
+                units = [other for other in units if other != unit]
+        return units
+
+    def _idle(self, units: Units, suspects: Units, pairs: int) -> Asking[Units]:
+        """The suspects whose change leaves the answers to the same draws as they were."""
+        if not suspects or 2 * pairs * len(suspects) > self.probe.room:
+            return []
+        free = self.space.sample((), 2 * pairs + 10, self.probe.rng)
+        kept, own = free.copy(), self.space.instance[0]
+        kept[:, units] = own[units]
+        parts = []
+        for unit in suspects:
+            rows = np.flatnonzero(free[:, unit] != own[unit])[:pairs]
+            both = np.concatenate([kept[rows], kept[rows]])
+            both[len(rows) :, unit] = free[rows, unit]
+            parts.append((None, both))
+        rounding = 1e-4 * self.hunch.margin.std()
+        trials = yield from self.probe.try_samples(parts)
+        return [
+            unit
+            for unit, trial in zip(suspects, trials)
+            if len(trial.agree)
+            and np.array_equal(*np.split(trial.agree, 2))
+            and np.allclose(*np.split(trial.margin, 2), atol=rounding, equal_nan=True)
+        ]
 
     def _shorten(self, units: Units) -> Asking[Units]:
         """Drop units while the rest looks precise. A unit stays only if a draw fails without it."""
