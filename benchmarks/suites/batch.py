@@ -1,7 +1,8 @@
 """Many anchors at once, on two cores.
 
 limpet explains N rows (500 by default), then 20 N and 200 N with reuse. alibi, which has no batch
-method, explains up to 30. The audit reads up to 200 of each run's rules, evenly spaced.
+method, explains up to 30. The audit reads up to 200 of each run's rules, evenly spaced. Like
+alibi's import, starting the two workers is outside the timing; it is shown apart.
 """
 
 import tempfile
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.measure import Explanation, Run, timed
 from benchmarks.report import Goal, ratio
@@ -49,6 +51,8 @@ def many_rows(task: Task, count: int) -> np.ndarray:
 def limpet_many(task_name: str, rows: int, times: int = 1, reuse: bool = False) -> Run:
     task = load_task(task_name)
     xs = many_rows(task, rows * times)
+    warm_up = limpet_explainer(task, task.model.predict)
+    _, start_up = timed(warm_up.anchor_many, task.train[-2:], n_jobs=2)
     with tempfile.NamedTemporaryFile("r") as log:
         explainer, set_up = timed(limpet_explainer, task, Logged(task.model.predict, log.name))
         anchors, ms = timed(explainer.anchor_many, xs, precision=PRECISION, n_jobs=2, reuse=reuse)
@@ -59,7 +63,8 @@ def limpet_many(task_name: str, rows: int, times: int = 1, reuse: bool = False) 
         {"row": row, "answer": read_limpet(xs[row], anchors[row]), "figures": dict(costs)}
         for row in audited
     ]
-    return {"figures": {"Set-up ms": set_up, "Explained": len(xs)}, "explanations": explanations}
+    figures = {"Set-up ms": set_up, "Starting workers ms": start_up, "Explained": len(xs)}
+    return {"figures": figures, "explanations": explanations}
 
 
 def alibi_one_by_one(task_name: str, rows: int) -> Run:
@@ -76,8 +81,17 @@ CONTENDERS = {
     LARGE: partial(limpet_many, times=200, reuse=True),
 }
 audit = audit_rules
+
+
+def _from_cold(table: pd.DataFrame) -> float:
+    ours = table.loc[PLAIN].iloc[0]
+    ms = ours["ms"] + ours["Starting workers ms"] / ours["Explained"]
+    return table.loc["alibi", "ms"].iloc[0] / ms
+
+
 GOALS = [
     Goal("Speed over alibi's", lambda t: ratio(t, "ms", "alibi", PLAIN), "≥", 20),
+    Goal("Speed over alibi's, starting the workers included", _from_cold, "≥", 20),
     Goal("Speed over alibi's, with reuse", lambda t: ratio(t, "ms", "alibi", REUSE), "≥", 100),
     Goal("Share of certificates false", lambda t: t.loc[PLAIN, "False"].max(), "≤", 0.05),
     Goal("Share false, with reuse", lambda t: t.loc[REUSE, "False"].max(), "≤", 0.05),

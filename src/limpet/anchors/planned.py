@@ -18,7 +18,7 @@ from limpet.anchors.scout import Scout
 from limpet.model.requests import Asking, Exhausted, Request, Samples, together
 from limpet.schema import Rule
 
-AIM = 0.6
+AIM = 0.57
 """The share of the allowed failures to plan for. Closer to the limit, certificates get dear."""
 RUNGS = (0.65, 1.0, 1.5)
 """The risks to plan for in each round, as multiples of the aim."""

@@ -3,10 +3,13 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
 from limpet.anchors.certificate import Tally
+from limpet.anchors.memory import Memory, hashed
 from limpet.anchors.space import Space
 from limpet.model.outputs import Outputs
 from limpet.model.requests import (
@@ -34,9 +37,9 @@ class Trial:
     margin: np.ndarray
     """The probe's gauge: by default how safely each agreed, or NaN without scores."""
 
-    @property
+    @cached_property
     def tally(self) -> Tally:
-        agreed = int(self.agree.sum())
+        agreed = int(np.count_nonzero(self.agree))
         return Tally(agreed, len(self.agree) - agreed)
 
 
@@ -51,7 +54,7 @@ class Probe:
         self.reserve = 0
         """Rows that are kept back for the certificate."""
         self.trials: list[Trial] = []
-        self._known: dict[bytes, tuple[bool, float]] = {}
+        self._memory = Memory()
 
     @property
     def room(self) -> int:
@@ -71,19 +74,18 @@ class Probe:
     def try_samples(self, parts: Sequence[tuple[Rule | None, Samples]]) -> Asking[list[Trial]]:
         """Try several sets of samples in one call. Rows seen before cost nothing."""
         samples = np.concatenate([part for _, part in parts])
-        keys = samples.view(f"V{samples.itemsize * samples.shape[1]}")[:, 0].tolist()
-        new = {key: row for row, key in enumerate(keys) if key not in self._known}
+        hashes = hashed(samples)
+        new = self._memory.unknown(hashes)
         if len(new) > self.room:
             raise Exhausted
-        if new:
-            outputs = yield from ask(self.space, samples[list(new.values())], self.need)
-            agree, margin = self._judge(outputs)
-            self._known.update(zip(new, zip(agree.tolist(), margin.tolist())))
-        known = np.fromiter(map(self._known.get, keys), [("agree", bool), ("margin", float)])
-        ends = np.cumsum([len(part) for _, part in parts])
+        if len(new):
+            outputs = yield from ask(self.space, samples[new], self.need)
+            self._memory.learn(hashes[new], *self._judge(outputs))
+        agree, margin = self._memory.recall(hashes)
+        ends = accumulate(len(part) for _, part in parts)
         trials = [
-            Trial(rule, part, found["agree"], found["margin"])
-            for (rule, part), found in zip(parts, np.split(known, ends[:-1]))
+            Trial(rule, part, agree[end - len(part) : end], margin[end - len(part) : end])
+            for (rule, part), end in zip(parts, ends)
         ]
         self.trials += trials
         return trials
