@@ -20,7 +20,7 @@ def uncalled(batch):
 
 @pytest.mark.parametrize(
     ("piece", "times", "message"),
-    [("so ", 100_001, "more than 100,000 units"), ("o", 5_000_001, "limit is 5,000,000")],
+    [("so ", 50_001, "more than 50,000 units"), ("o", 5_000_001, "limit is 5,000,000")],
 )
 def test_a_text_past_a_limit_is_refused(piece, times, message):
     with pytest.raises(limpet.InputError, match=message):

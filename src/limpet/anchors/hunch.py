@@ -33,7 +33,7 @@ class Hunch:
         """The share of draws that would fail with these units kept."""
         if self.modelled:
             return float(self._imagine(units)[1].mean())
-        margin = self.margin[self.kept[:, units].all(axis=1)]
+        margin = self.margin[self._keeping(units)]
         if len(margin) < 4:
             return 0.5
         return float(stdtr(len(margin) - 1, -margin.mean() / (margin.std(ddof=1) + 1e-12)))
@@ -44,7 +44,7 @@ class Hunch:
             kept, risk = self._imagine(units)
             gain = (risk.mean() - risk) @ kept
         else:
-            gain = self._evidence(units, self.kept[:, units].all(axis=1))
+            gain = self._evidence(units, self._keeping(units))
             if not self._stands_out(gain):  # many small effects, which every draw tells about
                 gain = self._overall
         order = np.argsort(-gain, kind="stable")
@@ -52,9 +52,12 @@ class Hunch:
 
     def is_clear(self, units: Sequence[int]) -> bool:
         """Whether one more unit stands out from chance."""
-        if self._stands_out(self._evidence(units, self.kept[:, units].all(axis=1))):
+        if self._stands_out(self._evidence(units, self._keeping(units))):
             return True
         return not self.modelled and self._stands_out(np.delete(self._overall, units))
+
+    def _keeping(self, units: Sequence[int]) -> np.ndarray:
+        return np.asarray(self.kept[:, units].all(axis=1))
 
     def _stands_out(self, evidence: np.ndarray) -> bool:
         return bool(evidence.max() > np.sqrt(2 * np.log(len(evidence))) + 0.5)

@@ -98,6 +98,8 @@ def _round_cuts(feature: Feature, low: np.ndarray, high: np.ndarray) -> np.ndarr
         first, after = values.searchsorted(near), values.searchsorted(near, "right")
         below, above = values.take([first - 1, after], mode="clip").astype(float)
         clash = (first < after) & (near != cuts) & (above > near)
+        if not clash.any():
+            return np.unique(cuts)
         lower = np.where(above > high, below, near)
         upper = np.where(above > high, near, above)
         gap = (upper - lower) / 8

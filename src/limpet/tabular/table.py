@@ -57,9 +57,9 @@ class Table:
             self.data[:, unit] = feature.column
             feature.column = self.data[:, unit]
         self.batch_size = int(np.clip(CALL_BYTES // (8 * len(names)), 1, MOST_ROWS_A_CALL))
-        floats = not frame.named and frame.data.dtype == float
+        floats = not frame.named and frame.data.dtype.kind == "f"
         self._plain = floats and all(field.type == "number" for field in fields)
-        """Whether compact rows are already what the model takes."""
+        """Whether compact rows are what the model takes, but for their precision."""
         self._derived: dict[Hashable, Any] = {}
 
     def derived(self, name: Hashable, make: Callable[[], T]) -> T:
@@ -136,7 +136,8 @@ class Table:
     def build(self, parts: Sequence[tuple[Row, Samples]]) -> Any:
         """One table in the user's type, from the samples around several instances."""
         if self._plain:
-            return np.ascontiguousarray(np.concatenate([part for _, part in parts]))
+            rows = np.concatenate([part for _, part in parts])
+            return np.ascontiguousarray(rows, dtype=self.schema.layout.dtypes[0])
         samples = np.concatenate([part for _, part in parts]).T.copy()
         owner = np.repeat(np.arange(len(parts)), [len(part) for _, part in parts])
         unseen = {unit for row, _ in parts for unit in row.unseen}

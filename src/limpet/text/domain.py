@@ -15,7 +15,7 @@ from limpet.text.schema import TextSchema, as_texts
 from limpet.text.units import Splitter, Text
 from limpet.text.vectors import Embedding
 
-MOST_UNITS = 100_000
+MOST_UNITS = 50_000
 LONGEST_TEXT = 5_000_000
 
 
