@@ -108,6 +108,8 @@ class _Beam:
                 allowed = parent.allowed | {unit: levels if before is None else levels & before}
                 if allowed[unit] != before and (longest is None or len(allowed) <= longest):
                     found[frozenset(allowed.items())] = _Candidate(allowed, parent.covered & meets)
+        if self.best_coverage < 0:
+            return list(found.values())
         return [child for child in found.values() if self._coverage(child) > self.best_coverage]
 
     def _coverage(self, candidate: _Candidate) -> float:

@@ -33,7 +33,7 @@ def draws_run_out(run: Run, row: int) -> bool:
     """Whether every certificate reads the same stock of held-out rows. Then the outcome of one
     test says something of the next, and δ is divided among all the rules that could be tested."""
     space: Any = source_of(run.method, run.method.bench.domain.read(run.crowd[row]))
-    return bool(space.finite)
+    return bool(space.observed)
 
 
 @dataclass

@@ -56,7 +56,7 @@ class Recertify:
             space = method.generator.space(method.bench.domain, instance)
             streams = method.bench.streams(instance)
             inquiry = Inquiry(space, method.generator, method.target, settings, streams)
-            if space.finite:
+            if space.observed:
                 # Held-out rows count once. Repeating the search reads past those that it spent.
                 first = yield from inquiry.find(method.search, allowance)
                 if first.conditions != self.rule:

@@ -10,7 +10,8 @@ from limpet.anchors.result import Anchor
 from limpet.crowd import Crowd
 from limpet.model.requests import Request, Samples, Source
 from limpet.tabular.fields import Field, key
-from limpet.tabular.frames import Coded, Column, Frame
+from limpet.tabular.frames import Frame
+from limpet.tabular.layout import Coded, Column
 from limpet.tabular.rules import clause
 from limpet.tabular.table import Row, Table, TableSource
 

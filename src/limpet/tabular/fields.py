@@ -12,7 +12,7 @@ import pandas as pd
 from limpet.errors import InputError
 from limpet.model.outputs import objects
 from limpet.rounding import show_number
-from limpet.tabular.frames import Coded, Column, as_objects
+from limpet.tabular.layout import Coded, Column, as_objects
 from limpet.values import Value, encode
 
 DURATIONS = ("timedelta64", "timedelta")

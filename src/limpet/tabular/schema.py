@@ -14,7 +14,8 @@ from limpet.schema import Condition, Record, Rule, Schema
 from limpet.tabular.conditions import NO_VALUE, FeatureCondition
 from limpet.tabular.features import DAY
 from limpet.tabular.fields import Field, key
-from limpet.tabular.frames import Coded, Column, Frame, TableLayout
+from limpet.tabular.frames import Frame
+from limpet.tabular.layout import Coded, Column, TableLayout
 
 
 @dataclass(frozen=True)

@@ -189,7 +189,6 @@ class ObservedSpace(TableSpace):
     """Real rows only. The certificate reads the held-out ones in order, and never goes back."""
 
     distribution = "unseen real rows"
-    finite = True
     observed = True
     forces = False
 

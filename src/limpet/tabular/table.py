@@ -12,8 +12,9 @@ from limpet.model.outputs import objects
 from limpet.model.requests import Samples, Source
 from limpet.schema import Record
 from limpet.tabular.fields import BASELINE, is_missing, key
-from limpet.tabular.frames import Coded, Column, Frame
+from limpet.tabular.frames import Frame
 from limpet.tabular.inference import column_names, infer_features
+from limpet.tabular.layout import Coded, Column
 from limpet.tabular.schema import TableSchema, some
 
 T = TypeVar("T")
