@@ -39,6 +39,7 @@ class MaskSpace(Masked, Space):
     """Each unit outside the rule is changed with probability one half."""
 
     independent = True
+    other_generators = "another generator"
 
     def __init__(self, units: int) -> None:
         super().__init__(units)
@@ -65,6 +66,13 @@ class MaskSpace(Masked, Space):
 
     def coverage(self, rule: Rule) -> float:
         return float(0.5 ** len(rule))
+
+    def blanks(self, rng: np.random.Generator) -> tuple[Samples, str]:
+        samples = self.change(np.ones((8, self.instance.shape[1]), dtype=bool), rng)
+        return np.unique(samples, axis=0), (
+            f"The prediction is the same with the whole {self.schema.noun} replaced, so this says "
+            f"nothing about what the model saw in it. Try surrogate(), or {self.other_generators}."
+        )
 
     def _units(self, rule: Rule) -> list[int]:
         return [self.unit_of(condition) for condition in rule if not condition.on_output]

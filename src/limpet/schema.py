@@ -60,6 +60,8 @@ class Schema(Value):
     """How to read, rebuild and describe the inputs of one domain."""
 
     noun: ClassVar[str] = "input"
+    ordered: ClassVar[bool] = False
+    """Whether an input must meet a rule's conditions in their order."""
 
     def inputs(self, records: Sequence[Record]) -> Any:
         """Records as a batch in the user's own type."""
@@ -71,6 +73,14 @@ class Schema(Value):
 
     def describe(self, condition: Condition) -> str:
         return str(condition)
+
+    def describe_among(self, condition: Condition, owner: int) -> str:
+        """A condition in a summary of many inputs, of which it was found for number `owner`."""
+        return self.describe(condition)
+
+    def quote(self, record: Record) -> str | None:
+        """An input in one line, if it can be read so."""
+        return None
 
     def applies(self, rule: Rule, xs: Any) -> np.ndarray:
         """Which of the user's inputs meet the rule."""

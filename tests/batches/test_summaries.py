@@ -80,3 +80,11 @@ def test_bad_arguments_are_named(explainer, xs):
             explainer.summarize(xs, **options)
     with pytest.raises(limpet.InputError, match="nothing to summarize"):
         explainer.summarize(xs[:0])
+
+
+def test_a_rule_on_one_line_has_parentheses_round_its_alternatives():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"job": rng.choice(list("abcde"), 600), "age": rng.integers(90, size=600)})
+    explainer = limpet.TabularExplainer(lambda t: t.job.isin(["a", "b"]) & (t.age > 40), data)
+    rules = explainer.anchor_many(data[data.job.eq("a") & data.age.gt(60)][:1]).to_frame()["rule"]
+    assert "(job is a or b)" in rules.iloc[0]

@@ -181,3 +181,16 @@ def test_a_rule_has_no_segment_that_the_model_never_reads(scores, seed):
     anchor = explainer.anchor(np.full((5, 5), 0.75))
     assert anchor.certified
     assert {condition.segment for condition in anchor.conditions} <= set(mask[1:4, 1:4].flat)
+
+
+def test_an_empty_rule_says_when_the_fill_itself_gets_the_prediction(photo):
+    anchor = ImageExplainer(sees_mark).anchor(photo)
+    assert not anchor.conditions and "same with the whole image replaced" in str(anchor)
+
+
+def test_a_summary_says_which_image_a_rule_means(quadrants):
+    images = np.random.default_rng(0).integers(200, size=(2, 16, 16), dtype=np.uint8)
+    images[1] = marked(images[1])
+    summary = ImageExplainer(sees_mark, segments=quadrants).summarize(images[[0, 1, 1, 1, 1]])
+    assert "segment 1 (top left) is as in image 1" in str(summary)
+    assert "is as in image 1" in summary._repr_html_()

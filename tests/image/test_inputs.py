@@ -224,7 +224,7 @@ X = noise((16, 16, 3))
         (X, {"channel_axis": 3}, None, "one image"),
         (X, {"segments": np.zeros((4, 4), int)}, None, "height and width"),
         (X, {"segments": np.full((16, 16), 0.5)}, None, "whole number"),
-        (X, {"segments": 15}, None, "whole number"),
+        (X, {"segments": 2.5}, None, "whole number"),
         (X, {"segments": "slic"}, None, "whole number"),
         (X, {"segments": np.arange(6400).reshape(80, 80)}, None, "limit"),
         (X, {"data": X}, None, "batch of images"),
@@ -253,3 +253,37 @@ def test_an_unknown_colour_is_refused():
 def test_importing_limpet_loads_no_image_library():
     code = "import sys, limpet; sys.exit(bool({'torch', 'skimage', 'PIL'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def brightness(batch):
+    return [int(image.mean() > 0.5) for image in batch]
+
+
+UNIT = np.random.default_rng(0).random((5, 1, 12, 12))
+NORMALISED = (UNIT[0] - 0.13) / 0.31
+PAIRS = torch.utils.data.TensorDataset(torch.tensor(UNIT), torch.arange(5))
+
+
+@pytest.mark.parametrize(
+    ("data", "x", "generator", "message"),
+    [
+        (UNIT, NORMALISED, None, "on the scale that the model takes"),
+        (None, NORMALISED, Fill(255), "on the image's own scale"),
+        (UNIT, UNIT[0, 0], None, r"such as x\[None\]"),
+        (PAIRS, UNIT[0], None, "data must hold images.*item.0. for item in dataset"),
+        (torch.utils.data.DataLoader(PAIRS), UNIT[0], None, "data cannot be a DataLoader"),
+    ],
+)
+def test_data_or_a_colour_that_does_not_suit_the_image_is_refused(data, x, generator, message):
+    with pytest.raises(InputError, match=message):
+        ImageExplainer(brightness, data).anchor(x, generator=generator)
+
+
+def test_segments_can_be_a_count(photo):
+    few, many = (ImageExplainer(brightness, segments=n).segments(photo) for n in (10, 60))
+    assert few.min() == 1 and 5 <= few.max() <= 15 and 40 <= many.max() <= 80
+
+
+def test_fill_takes_a_colours_name(photo):
+    anchor = ImageExplainer(brightness).anchor(photo, generator=Fill("red"))
+    assert (anchor.examples == (255, 0, 0)).all(axis=-1).mean() > 0.2

@@ -136,3 +136,14 @@ def test_what_the_vae_lacks_is_named(digits):
     )
     with pytest.raises(InputError, match=r"shape \(8, 8\)"):
         explainer.counterfactuals(x, generator=wrong)
+
+
+def test_counterfactuals_that_look_alike_count_once(digits):
+    x = digits[1][1]
+    stroke = (x < 8).ravel() * 4.0
+    one_axis = VAE(
+        encoder=lambda batch: np.zeros((len(batch), 1)), decoder=lambda codes: codes * stroke
+    )
+    explainer = ImageExplainer(lambda batch: batch.sum(axis=(1, 2)) > x.sum() + 20)
+    found = explainer.counterfactuals(x, n=3, generator=one_axis)
+    assert found.status == "fewer_than_asked" and len(found.examples) == 1

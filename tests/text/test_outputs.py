@@ -5,7 +5,9 @@ import pytest
 
 import limpet
 from limpet.generators import Mask
+from limpet.model.pipelines import UnitTags
 from limpet.targets import At, Contains
+from limpet.text.units import Splitter
 
 VOCABULARY = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "soup", "was", "cold", "##s"]
 
@@ -147,3 +149,43 @@ def test_a_masked_language_model_offers_whole_words_in_one_batch(tiny):
     assert anchor.certified and len(calls) == 1
     assert set(np.ravel([text.split() for text in seen])) == {"the", "soup", "was", "cold"}
     assert len(set(seen)) > 10
+
+
+def test_a_token_pipeline_is_masked_with_its_own_token_and_keeps_its_positions(tiny):
+    pipeline = tiny("ner", "BertForTokenClassification")
+    explainer = limpet.TextExplainer(pipeline)
+    anchor = explainer.anchor("the soup was cold", target=At(3), precision=0.8)
+    assert anchor.generator == Mask("[UNK]")
+    tags = UnitTags(pipeline, Splitter("words").spans, "[UNK]")(["[UNK][UNK] was cold"])
+    assert len(tags[0]) == 4
+
+
+def test_a_transformers_tokenizer_as_units_gets_advice(tiny):
+    tokenizer = tiny("ner", "BertForTokenClassification").tokenizer
+    for units in (tokenizer, tokenizer.tokenize):
+        with pytest.raises(limpet.InputError, match="Leave out units"):
+            limpet.TextExplainer(len, units=units)
+
+
+@pytest.mark.parametrize("ranked", [False, True])
+def test_answers_in_the_style_of_transformers_are_read_as_labels(ranked):
+    def answer(text):
+        best = {"label": "pos" if "good" in text else "neg", "score": 0.6 + len(text) / 100}
+        return [{"label": "other", "score": 0.1}, best] if ranked else best
+
+    anchor = limpet.TextExplainer(lambda texts: list(map(answer, texts))).anchor("a good soup")
+    assert anchor.certified and anchor.prediction == "pos"
+    assert [condition.text for condition in anchor.conditions] == ["good"]
+
+
+def test_a_model_of_one_input_at_a_time_gets_the_wrapper_in_a_note():
+    with pytest.raises(AttributeError, match="for x in batch"):
+        limpet.TextExplainer(lambda text: "good" in text.lower()).anchor("a good soup")
+
+
+def test_generated_text_is_quoted():
+    explainer = limpet.TextExplainer(
+        lambda ts: ["Sorry." if "cold" in t else "Thanks!" for t in ts]
+    )
+    shown = str(explainer.counterfactuals("cold soup", n=1))
+    assert "predicts “Sorry.”" in shown and "(predicts “Thanks!”)" in shown

@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -157,3 +158,44 @@ def test_a_rule_is_checked_around_any_text_that_has_its_words(needs):
         explainer.check([{"segment": 1}], "not bad")
     with pytest.raises(limpet.InputError, match="give the explainer data"):
         explainer.check([{"text": "bad"}], prediction=1)
+
+
+def mood(texts):
+    return ["pos" if "good" in text.split() else "neg" for text in texts]
+
+
+def test_an_empty_rule_says_when_the_mask_itself_gets_the_prediction():
+    assert "same with the whole text replaced" in str(limpet.TextExplainer(mood).anchor("so bad"))
+    ample = limpet.TextExplainer(mood).anchor("good " * 12)
+    assert ample.certified and not ample.conditions and not ample.notes
+
+
+def test_real_texts_that_refute_a_rule_bring_a_warning_and_keep_it_out_of_a_summary():
+    corpus = [f"{'a ' * (n % 3)}{word} n{n}" for n in range(30) for word in ("good", "bad")]
+    explainer = limpet.TextExplainer(mood, corpus)
+    assert "WARNING: on real texts" in str(explainer.anchor("so bad"))
+    assert "WARNING" not in str(explainer.anchor("so good"))
+    summary = explainer.summarize(corpus, candidates=10)
+    assert summary.precision == 1 and "1. IF the text has “good”\n" in str(summary)
+
+
+def test_summaries_name_classes_and_count_in_good_english(naive_bayes, reviews):
+    explainer = limpet.TextExplainer(naive_bayes, class_names=["sour", "sweet"])
+    texts = ["the soup was awful"]
+    assert "the score for sour" in str(explainer.summarize(texts, method="surrogate"))
+    assert repr(explainer.anchor_many(texts)).startswith("1 explanation:")
+
+
+def test_a_rule_is_printed_in_the_texts_order(needs):
+    explainer = limpet.TextExplainer(needs("not", "bad"))
+    anchor = explainer.check([{"text": "not"}, {"text": "bad"}], "it was not bad")
+    backwards = replace(anchor, steps=anchor.steps[::-1])
+    assert str(backwards).index("“not”") < str(backwards).index("“bad”")
+
+
+def test_counterfactuals_of_a_long_text_are_not_padded_and_short_ones_are_shown():
+    explainer = limpet.TextExplainer(mood)
+    found = explainer.counterfactuals(f"{numbered(300)} good {numbered(200)}", n=3)
+    assert found.status == "fewer_than_asked" and found.changes == [{300: ("good", "UNK")}]
+    assert "w1 w2" not in str(found)
+    assert "“so UNK”" in str(explainer.counterfactuals("so good", n=1))

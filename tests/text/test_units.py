@@ -118,3 +118,18 @@ def test_bad_input_is_refused_before_the_model_is_called(needs, options, x, mess
     with pytest.raises(limpet.InputError, match=message):
         limpet.TextExplainer(model, **options).anchor(x)
     assert not model.seen
+
+
+@pytest.mark.parametrize(
+    ("text", "changed", "copy"),
+    [
+        ("好电影", [1, 1, 0], "UNKUNK影"),
+        ("(bad)!", [0, 0, 0, 1], "(bad)UNK"),
+        ("(bad)!", [1, 0, 1, 1], "UNK bad UNK UNK"),
+        ("(bad)!", [0, 1, 0, 0], "(UNK)!"),
+        ("看TV了", [1, 0, 1], "UNK TV UNK"),
+    ],
+)
+def test_a_mask_brings_a_space_only_where_words_would_fuse(text, changed, copy):
+    domain = TextDomain(None, Splitter("words"), None)
+    assert Mask().space(domain, domain.read(text)).inputs(np.array([changed])) == [copy]

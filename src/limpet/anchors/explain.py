@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -61,7 +61,10 @@ class Inquiry:
         status = judge.verdict.status
         if status != "certified":
             status = "out_of_budget" if ran_out or status == "out_of_budget" else "not_reached"
-        return self._anchor(judge, status, own.decision(), search)
+        empty = status == "certified" and not judge.verdict.rule
+        remarks = (yield from _on_blanks(probe)) if empty else ()
+        anchor = self._anchor(judge, status, own.decision(), search)
+        return replace(anchor, notes=(*remarks, *anchor.notes))
 
     def check(
         self, conditions: Sequence[Condition], prediction: Any, allowance: Allowance
@@ -139,6 +142,16 @@ class Inquiry:
             cost=probe.allowance.cost,
             notes=tuple(notes),
         )
+
+
+def _on_blanks(probe: Probe) -> Asking[tuple[str, ...]]:
+    """A note where an empty rule owes its precision to what replaces the input."""
+    if (blanks := probe.space.blanks(probe.rng)) is not None:
+        samples, note = blanks
+        with suppress(Exhausted):
+            if (yield from probe.try_request(Request(probe.space, samples))).agree.mean() > 0.5:
+                return (note,)
+    return ()
 
 
 def _by_weight(probe: Probe, rule: Rule) -> Asking[Rule]:

@@ -116,6 +116,10 @@ class Space(Source):
         """Room for a search to keep what it derives from a shared survey."""
         return {}
 
+    def blanks(self, rng: np.random.Generator) -> tuple[Samples, str] | None:
+        """Inputs with nothing left of the instance, and what to say if they keep the prediction."""
+        return None
+
     def advice(self) -> list[str]:
         """What may explain why no rule was certified."""
         return []

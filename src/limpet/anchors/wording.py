@@ -3,7 +3,9 @@
 import math
 from typing import TYPE_CHECKING
 
+from limpet.anchors.certificate import Tally, Test
 from limpet.rounding import show_number
+from limpet.schema import Rule
 
 if TYPE_CHECKING:
     from limpet.anchors.result import Anchor
@@ -29,8 +31,28 @@ def outcome(anchor: "Anchor") -> str:
     return f"the model {anchor.target.describe()}{decided}"
 
 
+def listed(anchor: "Anchor") -> Rule:
+    """The conditions by weight, unless their order is part of the rule."""
+    by_weight = tuple(step.condition for step in anchor.steps)
+    return anchor.conditions if anchor.schema.ordered else by_weight
+
+
+def clauses(anchor: "Anchor", owner: int | None = None) -> list[str]:
+    """The conditions, for one line. A summary gives the position of the anchor's own input."""
+    schema = anchor.schema
+    texts = [
+        schema.describe(condition) if owner is None else schema.describe_among(condition, owner)
+        for condition in listed(anchor)
+    ]
+    return [f"({text})" if " or " in text and len(texts) > 1 else text for text in texts]
+
+
+def rule_text(anchor: "Anchor", owner: int | None = None) -> str:
+    return " AND ".join(clauses(anchor, owner)) or "always"
+
+
 def rule_lines(anchor: "Anchor") -> list[str]:
-    conditions = [anchor.schema.describe(step.condition) for step in anchor.steps]
+    conditions = [anchor.schema.describe(condition) for condition in listed(anchor)]
     if not conditions:
         lead = "No condition is needed" if anchor.certified else "With no condition"
         rate = "" if anchor.precision is None else f" (base rate {percent(anchor.precision)})"
@@ -42,6 +64,13 @@ def rule_lines(anchor: "Anchor") -> list[str]:
 def claim(anchor: "Anchor") -> list[str]:
     """What was proved, how far the rule reaches, and what to do about either."""
     lines = [_verdict(anchor), _reach(anchor)]
+    real = Tally(anchor.data_agreed, anchor.data_rows - anchor.data_agreed)
+    test = Test(anchor.settings.precision, 1 - anchor.settings.confidence)
+    if anchor.certified and test.refutes(real):
+        lines.append(
+            f"WARNING: on real {anchor.schema.noun}s the rule is less precise than that. The "
+            f"certificate is only about {anchor.distribution}."
+        )
     if anchor.reused:
         lines.append(f"Reused: the rule was found for another {anchor.schema.noun}.")
     if anchor.certified and anchor.coverage < TINY_COVERAGE and anchor.population == "the data":

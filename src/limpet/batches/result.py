@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self, TypeVar, overload
 import pandas as pd
 
 from limpet.anchors.result import Anchor
+from limpet.anchors.wording import rule_text
 from limpet.results import Cost, Result
 from limpet.surrogates.result import Surrogate
 from limpet.values import live
@@ -87,15 +88,10 @@ class Batch(Sequence[R | Failure]):
         counts = Counter(map(_status, self))
         counts["reused"] = sum(getattr(result, "reused", False) for result in self)
         parts = [f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count]
-        return f"{len(self):,} explanations: {', '.join(parts) or 'none'}"
+        return f"{len(self):,} explanation{'s' * (len(self) != 1)}: {', '.join(parts) or 'none'}"
 
     # A batch is shown as any result is.
     _repr_html_, plot = Result._repr_html_, Result.plot
-
-
-def rule_text(anchor: Anchor) -> str:
-    """A rule's conditions on one line."""
-    return " AND ".join(anchor.schema.describe(step.condition) for step in anchor.steps) or "always"
 
 
 def _status(result: Any) -> str:

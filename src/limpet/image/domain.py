@@ -17,8 +17,9 @@ from limpet.image.layout import Layout, Picture, as_batch, read_image
 from limpet.image.moves import LatentMoves
 from limpet.image.pixels import Tones
 from limpet.image.schema import SegmentSchema, grid
-from limpet.image.segments import Segmentation, superpixels
+from limpet.image.segments import WANTED, Segmentation, superpixels
 from limpet.latent import VAE
+from limpet.options import check_count
 from limpet.schema import Schema
 from limpet.surrogates.moves import Limits
 
@@ -46,7 +47,10 @@ class ImageDomain(Domain):
             )
         self.channel_axis = None if channel_axis is None else int(channel_axis)
         self.album = None if data is None else Album(data, self.channel_axis)
-        self.shared = segments is not None and not callable(segments)
+        if segments is None or isinstance(segments, int | np.integer):
+            check_count("segments", segments)
+            segments = int(segments or WANTED)
+        self.shared = not (isinstance(segments, int) or callable(segments))
         """Whether one mask divides every image."""
         self.progress, self._needs_pil = progress, needs_pil
         self._segments: Any = Segmentation.of(segments) if self.shared else segments
@@ -54,6 +58,8 @@ class ImageDomain(Domain):
 
     def read(self, x: Any) -> Picture:
         picture = read_image(x, self.channel_axis)
+        if self.album:
+            self.album.confirm_axes(picture)
         return _as_pil(picture) if self._needs_pil and picture.layout.mode is None else picture
 
     def split(self, xs: Any) -> Sequence[Any]:
@@ -89,8 +95,8 @@ class ImageDomain(Domain):
         return Tones.of(picture, *(self.album.extremes(picture) if self.album else ()))
 
     def segments(self, picture: Picture) -> Segmentation:
-        if self._segments is None:
-            return superpixels(picture.pixels, Tones.of(picture))
+        if isinstance(self._segments, int):
+            return superpixels(picture.pixels, Tones.of(picture), self._segments)
         found = (
             self._segments if self.shared else Segmentation.of(self._segments(picture.original()))
         )

@@ -15,8 +15,8 @@ class ImageExplainer(Explainer):
     Args:
         model: It gets batches in the form of the image being explained.
         data: Typical images. They show through hidden segments, and train the VAE.
-        segments: An id for each pixel, or a function from an image to such a mask. By default,
-            about 20 superpixels of each image.
+        segments: An id for each pixel, a function from an image to such a mask, or about how
+            many superpixels to find in each image, by default 20.
         channel_axis: The axis of one image that holds its channels, where the shape does not tell.
         options: As for `Explainer`.
     """

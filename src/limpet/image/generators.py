@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from limpet.image.domain import ImageDomain
 
 SHADES = {"black": 0.0, "grey": 0.5, "gray": 0.5, "white": 1.0}
+FURTHEST_PAINT = 10
+"""A value this many times the image's largest is meant for another scale."""
 BLURRED = 1 / 12
 """The blur's standard deviation, as a share of the longer side."""
 REMEMBERED_BYTES = 2**24
@@ -45,7 +47,7 @@ class Fill(Hiding):
     """Paints over hidden segments.
 
     Args:
-        colour: "grey", "black" or "white"; a value, or one for each channel, on the image's own
+        colour: A name, as in matplotlib; a value, or one for each channel, on the image's own
             scale; "blur"; or "mean" for each segment's own mean, which leaves a flat area as it is.
     """
 
@@ -53,12 +55,12 @@ class Fill(Hiding):
 
     def __post_init__(self) -> None:
         colour = self.colour
-        if isinstance(colour, str) and colour in (*SHADES, "blur", "mean"):
+        if isinstance(colour, str) and (colour in ("blur", "mean") or _shares(colour)):
             return
         values = list(colour) if isinstance(colour, tuple | list | np.ndarray) else [colour]
         if not values or not all(isinstance(v, Real) and np.isfinite(float(v)) for v in values):
             raise InputError(
-                f'Fill cannot use {colour!r:.60}. Give "grey", "black", "white", "blur", "mean", '
+                f'Fill cannot use {colour!r:.60}. Give a name such as "black", "blur", "mean", '
                 "a number, or one for each channel, such as (255, 0, 0)."
             )
         numbers = tuple(map(float, values))
@@ -79,9 +81,10 @@ class Fill(Hiding):
     def _paint(self, pixels: np.ndarray, tones: Tones) -> np.ndarray:
         colours = pixels.shape[2] - tones.alpha
         named = isinstance(self.colour, str)
-        given = np.ravel(
-            tones.from_unit(np.array(SHADES[str(self.colour)])) if named else self.colour
-        )
+        given = np.ravel(self.colour)
+        if named:
+            shares = np.array(_shares(str(self.colour)))
+            given = tones.from_unit(shares if colours == 3 else shares.mean(keepdims=True))
         if len(given) not in (1, colours, pixels.shape[2]):
             raise InputError(
                 f"Fill has {len(given)} values, but the image has {pixels.shape[2]} channels. Give "
@@ -90,10 +93,12 @@ class Fill(Hiding):
         wanted = np.full(pixels.shape[2], tones.white)  # opaque, unless the colour says otherwise
         wanted[: max(colours, len(given))] = given
         paint = cast(wanted, pixels.dtype)
-        if not named and pixels.dtype.kind != "f" and (paint != wanted).any():
+        rounded = pixels.dtype.kind != "f" and (paint != wanted).any()
+        glaring = abs(wanted).max() > FURTHEST_PAINT * max(-tones.black, tones.white)
+        if not named and (rounded or (glaring and pixels.dtype.kind == "f")):
             raise InputError(
-                f"An image of {pixels.dtype} cannot hold the colour {self.colour}. Give it on the "
-                f"image's own scale, from {tones.black:g} to {tones.white:g}."
+                f"This image of {pixels.dtype} cannot hold the colour {self.colour}. Give it on "
+                f"the image's own scale, from {tones.black:g} to {tones.white:g}."
             )
         return paint
 
@@ -155,6 +160,15 @@ class _Others(Backdrops):
         if code not in self._differs:
             self._differs[code] = not np.array_equal(self.pixels(code), self._picture.pixels)
         return self._differs[code]
+
+
+def _shares(name: str) -> tuple[float, ...]:
+    """A named colour on a scale from 0 to 1, or nothing if there is none."""
+    if name in SHADES:
+        return (SHADES[name],)
+    from matplotlib.colors import is_color_like, to_rgb
+
+    return to_rgb(name) if is_color_like(name) else ()
 
 
 def _blurred(pixels: np.ndarray) -> np.ndarray:

@@ -84,6 +84,7 @@ def _whole(pixels: np.ndarray) -> np.ndarray:
 
 class SegmentSpace(Hidden, MaskSpace):
     population = "such images"
+    other_generators = "a Fill of another colour, or Superimpose() with data of other classes"
 
     def __init__(self, domain: "ImageDomain", picture: Picture, backdrops: Backdrops) -> None:
         self.divide(domain, picture, backdrops)

@@ -26,6 +26,8 @@ VISIBLE = 0.02
 class LatentMoves(Decoded, Moves):
     """Limits and changes are by segment."""
 
+    most_alike = 0.9
+
     def __init__(self, domain: "ImageDomain", vae: VAE, picture: Picture, limits: Limits) -> None:
         if picture.pixels.nbytes > LARGEST_KEPT:  # a reduced copy would not be the one checked
             raise InputError(

@@ -53,6 +53,13 @@ def _span(low: float, high: float, dtype: np.dtype) -> tuple[float, float]:
     return (low, high) if low < high else CONVENTIONS[0]
 
 
+def leaves_convention(picture: Picture, low: float, high: float) -> bool:
+    """Whether values from `low` to `high` are on a usual scale, and the picture is well off it."""
+    black, white = _span(low, high, picture.pixels.dtype)
+    excess = max(black - picture.extremes[0], picture.extremes[1] - white)
+    return (black, white) in CONVENTIONS and excess > (white - black) / 2
+
+
 def cast(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
     """`values` as the nearest that the dtype holds."""
     if values.dtype == dtype or dtype.kind == "f":

@@ -130,6 +130,9 @@ class SegmentSchema(ImageSchema):
     def describe(self, condition: Condition) -> str:
         return f"{self._name(self.ids.index(segment_of(condition)))} is as in this image"
 
+    def describe_among(self, condition: Condition, owner: int) -> str:
+        return self.describe(condition).replace("this image", f"image {owner}")
+
     def caption(self, instance: Record, term: int, name: Any) -> str:
         return self._name(term)
 

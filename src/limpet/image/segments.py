@@ -38,7 +38,8 @@ class Segmentation:
         if not numbers or ((ids := np.unique(labels)) % 1 != 0).any():
             raise InputError(
                 "segments must be a mask of shape (height, width) with a whole number for each "
-                f"pixel, or a function that gives one; got {labels.dtype} of shape {labels.shape}."
+                f"pixel, a function that gives one, or a count; got {labels.dtype} of shape "
+                f"{labels.shape}."
             )
         if len(ids) > MOST_SEGMENTS:
             raise InputError(
@@ -105,13 +106,13 @@ def unit_dtype(count: int) -> np.dtype:
     return np.dtype("u1" if count < 256 else "<u2")
 
 
-def superpixels(pixels: np.ndarray, tones: Tones) -> Segmentation:
-    """About 20 segments by SLIC. They are found on a small copy, so any size costs the same."""
+def superpixels(pixels: np.ndarray, tones: Tones, wanted: int = WANTED) -> Segmentation:
+    """About so many segments by SLIC. They are found on a small copy, so size costs nothing."""
     slic = require("skimage.segmentation", "image").slic
     small = tones.to_unit(shrunk(pixels, WORKING_SIDE))
     if tones.alpha:
         small = small[..., :-1] * small[..., -1:]
-    wanted = int(np.clip(small[..., 0].size // 4, 1, WANTED))
+    wanted = int(np.clip(small[..., 0].size // 4, 1, wanted))
     compactness = 20 if small.shape[2] == 3 else 0.3 * np.sqrt(small.shape[2])
     # On fine texture SLIC's pieces fall apart and merge into a few; rounder ones do not.
     for rounder in (1, 3, 10, 100):

@@ -9,8 +9,7 @@ import numpy as np
 from limpet.model.outputs import Classes
 from limpet.model.reading import Reading
 
-TEXT_CLASSIFIERS = ("text-classification", "sentiment-analysis")
-CLASSIFIERS = (*TEXT_CLASSIFIERS, "image-classification")
+CLASSIFIERS = ("text-classification", "sentiment-analysis", "image-classification")
 TAGGERS = ("token-classification", "ner")
 FORWARD_SIZE = 32
 """Left alone, a pipeline runs its inputs one at a time."""
@@ -69,10 +68,12 @@ class UnitTags:
 
     pipeline: Any
     spans: Callable[[str], list[tuple[int, int]]]
+    mask: str
 
     def __call__(self, batch: list[str]) -> list[list[str]]:
+        word = "x".center(len(self.mask))  # "[UNK]" would split into three units
         return [
-            [_tag_of(span, entities) for span in self.spans(text)]
+            [_tag_of(span, entities) for span in self.spans(text.replace(self.mask, word))]
             for text, entities in zip(batch, _run(self.pipeline, batch))
         ]
 

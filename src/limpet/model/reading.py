@@ -1,6 +1,7 @@
 """Which decision an answer stands for: a label, a number, a set of labels or a structure."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +27,8 @@ class Reading:
             return Outputs("structured", raw, objects(raw), None, self.classes)
         if self.task == "multilabel":
             return self._multilabel(raw)
+        if values.dtype == object and all(map(_top_label, values)):
+            return self._labelled(raw, objects([_top_label(each)[0] for each in values]))
         if self.task == "regression" and not numeric:
             raise ModelOutputError(
                 f'task="regression" needs numbers, but the model returned {values[0]!r:.60}. '
@@ -117,6 +120,14 @@ class Reading:
         if self.classes.labels and len(self.classes.labels) == count:
             return self.classes
         return Classes(tuple(range(count)), self.classes.names)
+
+
+def _top_label(answer: Any) -> tuple[Any, ...]:
+    """The best label of one answer in the style of transformers, or nothing for any other."""
+    ranked = answer if isinstance(answer, list) else [answer]
+    if ranked and all(type(each) is dict and each.keys() == {"label", "score"} for each in ranked):
+        return (max(ranked, key=lambda each: each["score"])["label"],)
+    return ()
 
 
 def two_sided(positive: np.ndarray, threshold: float | None) -> np.ndarray:

@@ -204,6 +204,11 @@ class Scheduler:
                 piece.answers.append(answers[:count])
                 piece.done, piece.run.answered, answers = piece.done + count, True, answers[count:]
         elif len(by_run) == 1:
+            if isinstance(failure, TypeError | AttributeError) and not first.run.answered:
+                failure.add_note(
+                    "The model is given a batch of inputs. If it takes one at a time, wrap it: "
+                    "lambda batch: [model(x) for x in batch]."
+                )
             first.run.finish(failure)
         else:  # find the guilty explanation, and spare the rest
             for own in by_run.values():

@@ -1,6 +1,7 @@
 """What counts as "the same prediction"."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -150,7 +151,10 @@ class Label(Target):
         return labels.index(self.label) if known else None
 
     def describe(self) -> str:
-        return f"predicts {self.name or self.label}"
+        name = self.name or self.label
+        # Generated text would run into the sentence around it.
+        prose = isinstance(self.label, str) and re.search(r"^\s*$|\n|[.,!?]\s*$|(\s\S+){3}", name)
+        return f"predicts “{name}”" if prose else f"predicts {name}"
 
 
 def _refuse_free_text(decisions: np.ndarray) -> None:

@@ -32,12 +32,15 @@ class _Candidate:
 
 def pick_anchors(run: Run, k: int) -> dict[str, Any]:
     """The fields of a `Summary`, from the anchors that the run has found."""
-    predictions = run.predictions()
+    predictions, settings = run.predictions(), run.method.settings
+    test = Test(settings.precision, 1 - settings.confidence)
     distinct: dict[Any, _Candidate] = {}
     for owner, anchor in sorted(run.results.items()):
         if anchor.certified:
             rows = run.crowd.covered(anchor, predictions.rows).astype(np.int32)
             worth = np.where(predictions.agree(anchor, run.method.target, rows), 1, -1)
+            if test.refutes(Tally(int((worth > 0).sum()), int((worth < 0).sum()))):
+                continue  # it holds on its draws, but a summary speaks of these inputs
             claim = (anchor.conditions, repr(anchor.target), hash(rows.tobytes()))
             distinct.setdefault(claim, _Candidate(owner, anchor, rows, worth.astype(np.int8)))
     return _figures(_certified_pick(run, list(distinct.values()), k), len(run.crowd))

@@ -72,7 +72,7 @@ class Summary(Result):
                 + (
                     'A surrogate does not say where it holds: use method="anchor".'
                     if self.method == "surrogate"
-                    else "None was certified: ask for less precision, or raise the budget."
+                    else "None was certified and held: ask for less precision, or raise the budget."
                 )
             )
         return np.column_stack([anchor.applies(xs) for anchor in self.anchors])

@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from limpet.anchors.wording import outcome, percent
-from limpet.batches.result import rule_text
+from limpet.anchors.wording import outcome, percent, rule_text
 
 if TYPE_CHECKING:
     from limpet.summaries.result import Summary
@@ -26,7 +25,10 @@ def headline(summary: "Summary") -> str:
             f"show{'s' * (count == 1)} {covered} of the importance of all their features."
         )
     if not count:
-        return "NO RULES: none was certified. Ask for less precision, or raise the budget."
+        return (
+            "NO RULES: none was certified and also held on these inputs. Ask for less precision, "
+            "or raise the budget."
+        )
     inputs = _counted(summary.inputs, summary.anchors[0].schema.noun)
     return (
         f"{_counted(count, 'rule')} cover{'s' * (count == 1)} {covered} of {inputs}, and "
@@ -65,7 +67,7 @@ def _rules(summary: "Summary") -> list[str]:
     for place, (anchor, total) in enumerate(zip(summary.anchors, summary.coverage_curve)):
         number, alone = f"{place + 1}. ", percent(summary.overlaps[place][place])
         found += [
-            f"{number}IF {rule_text(anchor)}",
+            f"{number}IF {rule_text(anchor, summary.positions[place])}",
             f"{' ' * len(number)}THEN {outcome(anchor)} (covers {alone}; {percent(total)} so far)",
         ]
     return found
@@ -77,7 +79,7 @@ def _surrogates(summary: "Summary") -> list[str]:
         weights = np.nan_to_num(surrogate.fit.weights)
         heaviest = np.argsort(-abs(weights), kind="stable")[:SHOWN_TERMS].tolist()
         terms = ", ".join(f"{surrogate.caption(t)} ({weights[t]:+.3g})" for t in heaviest)
-        label = "" if surrogate.label is None else f", class {surrogate.label}"
+        label = "" if surrogate.label is None else f", {surrogate.score.description}"
         found.append(f"{place + 1}. Input {position}{label}: {terms}")
     return found
 

@@ -84,6 +84,8 @@ class Counterfactuals(Result):
         for number, one in enumerate(self.found, start=1):
             changes = "; ".join(change.text for change in one.changes)
             lines.append(f"{number}. {changes}  (predicts {one.prediction_name})")
+            if quoted := self.schema.quote(one.record):
+                lines.append(f"   {quoted}")
         return lines
 
     def premise(self) -> str:

@@ -162,7 +162,9 @@ class Hunt:
         while len(chosen) < wanted and np.isfinite(self.efforts).sum() > len(chosen):
             costs = self.efforts / (1 - 0.9 * likeness**2)
             costs[chosen] = np.inf
-            hit = int(costs.argmin())
+            costs[likeness > self.moves.most_alike] = np.inf
+            if costs[hit := int(costs.argmin())] == np.inf:
+                break
             record = repr(self.moves.records(self.hits[[hit]])[0])
             if record in records or self._is_padded(hit):  # two samples can stand for one input
                 self.efforts[hit] = np.inf

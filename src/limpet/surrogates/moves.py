@@ -26,6 +26,8 @@ class Moves(Source):
     """Whether the model's cost is in its rows, as for text and images, or in its calls."""
     unit_noun: str = "segment"
     """What `describe` calls a unit."""
+    most_alike: float = 1.0
+    """An example with a higher `likeness` to an earlier one is a repeat, and is left out."""
     shrink_rounds: int = 4
     """Most times that the best examples are shrunk."""
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from limpet.masks import Masked
+from limpet.masks import KEPT, Masked
 from limpet.model.requests import Samples, Source
 from limpet.schema import Record
 from limpet.text.schema import TextSchema
-from limpet.text.units import Text, is_letter
+from limpet.text.units import Text, has_letter, is_letter
 
 SLOT = "{text}"
 MOST_CHARACTERS = 2**22
@@ -49,6 +49,7 @@ class Copies(Texts, Masked):
         self.batch_size = int(np.clip(MOST_CHARACTERS // len(self.text.whole), 1, 256))
         cells = [cell for unit in range(len(self.choices)) for cell in self._cells_of(unit)]
         self._cells = np.array(cells, dtype=object)
+        self._joints = list(filter(self._is_joint, range(1, len(self.choices))))
         self.options = np.array([len(choices) for choices in self.choices])
         self._first = np.cumsum(self.options + 1) - self.options - 1
         # Unit i's shares fill the stretch from i to i + 1, so that one search serves all units.
@@ -65,9 +66,20 @@ class Copies(Texts, Masked):
 
     def records(self, samples: Samples) -> tuple[Record, ...]:
         end = self.text.gaps[-1]
-        texts = ["".join(cells) + end for cells in self._cells[samples + self._first].tolist()]
+        cells = self._cells[samples + self._first]
+        for unit in self._joints:
+            fused = (samples[:, unit - 1] != KEPT) & (samples[:, unit] != KEPT)
+            cells[fused, unit] = [cell and f" {cell}" for cell in cells[fused, unit]]
+        texts = ["".join(row) + end for row in cells.tolist()]
         # Deleting the first units would leave the space that followed them.
         return tuple(texts if self.text.gaps[0] else (text.lstrip(" ") for text in texts))
+
+    def _is_joint(self, unit: int) -> bool:
+        """Whether two marks meet here, as in "?!". If both become words, they need a space."""
+        text = self.text
+        if text.gaps[unit] or text.kind == "characters":
+            return False
+        return not has_letter(text.units[unit - 1][-1] + text.units[unit][0])
 
     def _cells_of(self, unit: int) -> list[str]:
         """The unit and each of its choices, with the gap before. A change never runs into a
@@ -75,7 +87,7 @@ class Copies(Texts, Masked):
         units, gaps = self.text.units, self.text.gaps
         own, gap, spaced = units[unit], gaps[unit], self.text.kind != "characters"
         touches = unit > 0 and not gap and spaced
-        before = touches and (is_letter(units[unit - 1][-1]) or not is_letter(own))
+        before = touches and is_letter(units[unit - 1][-1])
         last = unit + 1 == len(units)
         after = not last and not gaps[unit + 1] and spaced and is_letter(units[unit + 1])
         deleted = (gap or " ") if after else gap.removesuffix(" ") if spaced else gap

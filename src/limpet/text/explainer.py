@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 from typing import Any, Unpack
 
 from limpet.explainer import Explainer, ExplainerOptions
-from limpet.model.pipelines import TAGGERS, TEXT_CLASSIFIERS, UnitTags
+from limpet.model.adapters import is_instance
+from limpet.model.pipelines import TAGGERS, UnitTags
 from limpet.text.domain import TextDomain
 from limpet.text.generators import UNKNOWN
 from limpet.text.units import Splitter
@@ -36,10 +37,9 @@ class TextExplainer(Explainer):
         **options: Unpack[ExplainerOptions],
     ) -> None:
         splitter, unknown = Splitter(units), UNKNOWN
-        task = getattr(model, "task", None) if hasattr(model, "tokenizer") else None
-        if task in TAGGERS:
-            model = UnitTags(model, splitter.spans)
-        elif task in TEXT_CLASSIFIERS:
-            # "UNK" takes two subwords, so masking could push a text past the model's length.
-            unknown = model.tokenizer.unk_token or UNKNOWN
+        if is_instance(model, "transformers", "Pipeline") and not model.model.can_generate():
+            # "UNK" is read as a name, in two subwords that can push a text past the model's length.
+            unknown = getattr(model.tokenizer, "unk_token", None) or UNKNOWN
+            if model.task in TAGGERS:
+                model = UnitTags(model, splitter.spans, unknown)
         super().__init__(model, TextDomain(data, splitter, template, unknown), **options)

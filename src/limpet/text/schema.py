@@ -11,6 +11,8 @@ from limpet.errors import InputError
 from limpet.schema import Condition, Record, Rule, Schema
 from limpet.text.units import Kind, Span, has_units, locate, pattern_for
 
+LONGEST_QUOTED = 160
+
 
 @dataclass(frozen=True, kw_only=True)
 class Word(Condition):
@@ -32,6 +34,7 @@ class Tag(Condition):
 @dataclass(frozen=True)
 class TextSchema(Schema):
     noun: ClassVar[str] = "text"
+    ordered: ClassVar[bool] = True
     split: Kind
     units: tuple[str, ...] = ()
     """The explained text's units. A rule that was checked on a corpus has no such text."""
@@ -47,6 +50,12 @@ class TextSchema(Schema):
         assert isinstance(condition, Word)
         place = f" (position {condition.position})" if self.units else ""
         return f"the text has “{condition.text}”{place}"
+
+    def describe_among(self, condition: Condition, owner: int) -> str:
+        return TextSchema(self.split).describe(condition)
+
+    def quote(self, record: Record) -> str | None:
+        return f"“{record}”" if len(record) <= LONGEST_QUOTED and "\n" not in record else None
 
     def applies(self, rule: Rule, xs: Any) -> np.ndarray:
         """Which texts have the rule's units, letter for letter and in the same order."""

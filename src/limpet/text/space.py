@@ -21,6 +21,8 @@ NEIGHBOURS = 2
 
 
 class TextSpace(Copies, MaskSpace):
+    other_generators = "another generator, such as MaskedLM() or SimilarWords()"
+
     def __init__(self, rewording: Rewording, data: Sequence[str]) -> None:
         super().__init__(len(rewording.choices))
         self.load(rewording)

@@ -8,6 +8,7 @@ from typing import Any, Literal, cast
 import regex
 
 from limpet.errors import InputError
+from limpet.model.adapters import is_instance
 
 Kind = Literal["words", "sentences", "characters", "custom"]
 Span = tuple[int, int]
@@ -29,6 +30,8 @@ PATTERNS = {
     "characters": regex.compile(r"(?=\S)\X"),
 }
 is_letter = regex.compile(LETTER, regex.V1).match
+has_letter = regex.compile(r"\w").search
+"""In any script, where `is_letter` is only for the spaced ones."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,12 @@ class Splitter:
             raise InputError(
                 f'units cannot be {units!r}. Choose "words", "sentences" or "characters", or give '
                 "a function from a text to the list of its pieces, such as str.split."
+            )
+        owner = getattr(units, "__self__", units)
+        if is_instance(owner, "transformers", "PreTrainedTokenizerBase"):
+            raise InputError(
+                "units cannot be a transformers tokenizer, whose subwords are not pieces of the "
+                "text. Leave out units: the model gets whole texts, and tokenizes them itself."
             )
         self._units: Any = units
         self.kind = cast(Kind, "custom" if callable(units) else units)
