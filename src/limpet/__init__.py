@@ -19,8 +19,8 @@ from limpet.views.report import report
 
 __all__ = [
     "Anchor",
-    "BeamSearch",
     "Batch",
+    "BeamSearch",
     "Counterfactuals",
     "Domain",
     "Explainer",

@@ -210,3 +210,12 @@ def test_a_copy_that_the_model_ignores_is_rarely_named():
     explainer = TabularExplainer(lambda b: b[:, :4].sum(axis=1) > 2, data)
     named = [name for x in data[:40] for name in features(explainer.anchor(x))]
     assert np.mean([name >= "x4" for name in named]) < 0.03
+
+
+def test_a_table_of_categories_alone():
+    data = np.random.default_rng(0).choice(["low", "mid", "high"], (500, 4))
+    anchor = TabularExplainer(lambda b: (b[:, 1] == "high") & (b[:, 2] != "low"), data).anchor(
+        ["low", "high", "mid", "low"]
+    )
+    assert str(anchor).startswith("IF   x1 is high\nAND  x2 is high or mid\n")
+    assert anchor.certified

@@ -24,6 +24,7 @@ from sklearn.svm import SVC
 from limpet.cli.models import load_model
 from limpet.cli.tables import read_table
 from limpet.errors import InputError
+from limpet.model.adapters import adapt
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(
@@ -114,12 +115,12 @@ def test_onnx_with_an_input_for_each_column(tmp_path, load, estimator, zipmap):
     (tmp_path / "model.onnx").write_bytes(saved.SerializeToString())
     loaded, frame = load(tmp_path / "model.onnx", PLAIN[PLAIN["land"] != "NA"].iloc[:, ::-1])
     expected = PLAIN[PLAIN["land"] != "NA"]
-    copy = pickle.loads(pickle.dumps(loaded.model))
-    assert_array_equal(copy.classes_, model.classes_)
-    assert_array_equal(copy.predict(frame), model.predict(expected))
-    assert_allclose(copy.predict_proba(frame), model.predict_proba(expected), atol=1e-5)
-    with pytest.raises(InputError, match="whole numbers in column 'zone'"):
-        copy.predict(frame.assign(zone=np.nan))
+    copy = pickle.loads(pickle.dumps(adapt(loaded.model, loaded.task, None)))
+    assert_array_equal(copy.reading.classes.labels, model.classes_)
+    assert_array_equal(copy.methods["decide"](frame), model.predict(expected))
+    assert_allclose(copy.methods["score"](frame), model.predict_proba(expected), atol=1e-5)
+    with pytest.raises(InputError, match="'zone' takes whole numbers"):
+        copy.methods["decide"](frame.assign(zone=np.nan))
 
 
 @pytest.mark.parametrize("rows", [None, 1])
@@ -131,13 +132,15 @@ def test_onnx_with_one_tensor(tmp_path, load, rows):
     model = LinearRegression().fit(array, AMOUNT)
     path.write_bytes(skl2onnx.to_onnx(model, initial_types=inputs).SerializeToString())
     loaded, frame = load(path, NUMBERS)
-    assert_allclose(loaded.model(frame).ravel(), model.predict(array), atol=1e-5)
+    answer = adapt(loaded.model, loaded.task, None).methods["answer"]
+    assert_allclose(answer(frame).ravel(), model.predict(array), atol=1e-5)
 
     model = SVC().fit(array, LABELS)
     path.write_bytes(skl2onnx.to_onnx(model, initial_types=inputs).SerializeToString())
     loaded, frame = load(path, NUMBERS)
-    assert_array_equal(loaded.model.predict(frame), model.predict(array))
-    assert not hasattr(loaded.model, "predict_proba")  # its scores are margins between pairs
+    methods = adapt(loaded.model, loaded.task, None).methods
+    assert_array_equal(methods["decide"](frame), model.predict(array))
+    assert "score" not in methods  # its scores are margins between pairs
 
 
 def check_booster(loaded, frame, model, data=X):

@@ -1,8 +1,11 @@
 """Damaged files and rules get an InputError, and nothing else."""
 
+import base64
 import copy
 import json
 import random
+import tracemalloc
+import zlib
 from contextlib import suppress
 
 import pytest
@@ -107,6 +110,18 @@ def test_a_file_cut_short(saved, load):
 def test_a_newer_file_asks_for_an_upgrade(saved, load):
     with pytest.raises(limpet.InputError, match=r"format 2.*Upgrade"):
         load(saved["text_anchor"] | {"format": 2, "novelty": 1})
+
+
+def test_a_small_file_cannot_unpack_to_a_huge_image(saved, load):
+    data = copy.deepcopy(saved["image_anchor"])
+    data["schema"]["image"]["packed"] = base64.b64encode(zlib.compress(bytes(10**8), 1)).decode()
+    tracemalloc.start()
+    try:
+        with pytest.raises(limpet.InputError):
+            load(data).examples  # noqa: B018
+        assert tracemalloc.get_traced_memory()[1] < 10**7
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -155,3 +155,14 @@ def test_one_outlier_leaves_the_neighbourhood_local():
     data[0, 0] = 1e9
     explainer = TabularExplainer(lambda rows: -(((rows[:, 0] - 50_000) / 1e4) ** 2), data)
     assert explainer.surrogate([40_000, 40_000]).slopes["x0"] == pytest.approx(2e-4, rel=0.2)
+
+
+def test_real_rows_only_keep_beds_within_rooms():
+    rng = np.random.default_rng(0)
+    rooms = rng.integers(1, 7, 500)
+    data, seen = np.column_stack([rooms, rng.integers(1, rooms + 1)]), []
+    explainer = TabularExplainer(lambda rows: seen.append(rows) or rows @ [2.0, 1.0], data)
+    explainer.surrogate([3, 3], generator=KDE(bandwidth=0), radius=2)
+    rooms, beds = np.concatenate(seen).T
+    assert len(set(zip(rooms, beds))) > 5
+    assert (beds <= rooms).all()

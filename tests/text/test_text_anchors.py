@@ -140,6 +140,12 @@ def test_a_written_rule_is_checked_on_the_corpus(naive_bayes, reviews):
         explainer.check([{"text": "today"}, {"text": "soup"}], prediction="good")
 
 
+def test_a_common_text_weighs_as_much_as_its_share():
+    corpus = ["not so good"] * 500 + [f"not bad {number}" for number in range(200)]
+    explainer = limpet.TextExplainer(lambda texts: ["bad" in text for text in texts], corpus)
+    assert explainer.check([{"text": "not"}], prediction=True).status == "refuted"
+
+
 def test_copies_of_a_text_are_no_evidence(needs):
     checked = limpet.TextExplainer(needs("bad"), ["so bad", "too bad"] * 500).check(
         [{"text": "bad"}], prediction=1

@@ -42,8 +42,6 @@ class Space(Source):
     """Whether a draw under one rule that happens to meet a tighter one is a fair draw under it."""
     observed: bool = False
     """Whether `fresh` gives real inputs, each once."""
-    finite: bool = False
-    """Whether fresh draws come from one stock that runs out, whatever the seed."""
     required: tuple[int, ...] = ()
     """Units that a search should keep in every rule, such as the word whose tag is explained."""
 

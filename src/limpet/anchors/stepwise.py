@@ -6,7 +6,7 @@ import numpy as np
 
 from limpet.anchors.hunch import Hunch, imagined_masks
 from limpet.anchors.judge import Judge
-from limpet.anchors.probe import Probe
+from limpet.anchors.probe import Probe, Trial
 from limpet.model.requests import Asking, Exhausted, Request
 from limpet.schema import Rule
 
@@ -199,13 +199,7 @@ class _Stepwise:
             parts.append((None, both))
         rounding = 1e-4 * self.hunch.margin.std()
         trials = yield from self.probe.try_samples(parts)
-        return [
-            unit
-            for unit, trial in zip(suspects, trials)
-            if len(trial.agree)
-            and np.array_equal(*np.split(trial.agree, 2))
-            and np.allclose(*np.split(trial.margin, 2), atol=rounding, equal_nan=True)
-        ]
+        return [unit for unit, trial in zip(suspects, trials) if _halves_match(trial, rounding)]
 
     def _shorten(self, units: Units) -> Asking[Units]:
         """Drop units while the rest looks precise. A unit stays only if a draw fails without it."""
@@ -265,3 +259,9 @@ class _Stepwise:
                 if len(trial.agree) and trial.agree.all():
                     rule = loose
         return (yield from self.judge.accepts(rule))
+
+
+def _halves_match(trial: Trial, rounding: float) -> bool:
+    first, second = np.split(np.column_stack([trial.agree, trial.margin]), 2)
+    close = np.isclose(first, second, atol=(0, rounding), equal_nan=True)
+    return bool(close.size and close.all())

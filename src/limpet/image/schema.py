@@ -21,6 +21,7 @@ from limpet.values import Value
 
 LARGEST_KEPT = 2**21
 """An image of more bytes than this is kept at a reduced size."""
+MOST_UNPACKED = 2**29
 MOST_TERMS = 3 * 32 * 32
 
 
@@ -52,7 +53,9 @@ class Print(Value):
 
     def pixels(self) -> np.ndarray:
         size = [math.ceil(length / self.step) for length in self.shape[:2]]
-        return np.frombuffer(unpack(self.packed), self.layout.numpy_dtype).reshape(*size, -1)
+        shape, dtype = (*size, self.shape[2]), self.layout.numpy_dtype
+        data = unpack(self.packed, math.prod(shape) * dtype.itemsize)
+        return np.frombuffer(data, dtype).reshape(shape)
 
     def record(self, pixels: np.ndarray) -> str:
         """A full-sized variant of the image."""
@@ -61,7 +64,8 @@ class Print(Value):
         return pack(differs.tobytes() + pixels[differs].tobytes())
 
     def restore(self, record: Record) -> np.ndarray:
-        pixels, data = self.pixels().copy(), unpack(record)
+        pixels = self.pixels().copy()
+        data = unpack(record, 2 * pixels.nbytes)
         differs = np.frombuffer(data, bool, pixels[..., 0].size).reshape(pixels.shape[:2])
         patch = np.frombuffer(data, pixels.dtype, offset=differs.size)
         pixels[differs] = patch.reshape(-1, pixels.shape[2])
@@ -120,7 +124,9 @@ class SegmentSchema(ImageSchema):
         return cls(Print.of(picture, tones), segments.ids, segments.places(), digests, mask, shared)
 
     def segmentation(self) -> Segmentation:
-        units = np.frombuffer(unpack(self.packed_mask), unit_dtype(len(self.ids)))
+        dtype = np.dtype(unit_dtype(len(self.ids)))
+        data = unpack(self.packed_mask, math.prod(self.image.shape[:2]) * dtype.itemsize)
+        units = np.frombuffer(data, dtype)
         return Segmentation(self.ids, units.reshape(self.image.shape[:2]))
 
     def mask(self) -> np.ndarray:
@@ -195,9 +201,14 @@ def pack(data: bytes) -> str:
     return base64.b64encode(zlib.compress(data, level=1)).decode()
 
 
-def unpack(text: str) -> bytes:
+def unpack(text: str, most: int) -> bytes:
+    """A few bytes can unpack to gigabytes, so stop just past the `most` that are expected."""
     try:
-        return zlib.decompress(base64.b64decode(text))
+        stream = zlib.decompressobj()
+        data = stream.decompress(base64.b64decode(text), min(most, MOST_UNPACKED) + 1)
+        if not stream.eof:
+            raise ValueError("too long, or cut short")
+        return data
     except (zlib.error, ValueError, TypeError) as error:
         raise InputError(
             "An image in this result is damaged. Save it again from the explanation."

@@ -9,7 +9,7 @@ from typing import Any
 from scipy.special import expit, softmax
 
 from limpet.model.estimators import METHODS, Methods, adapt_estimator
-from limpet.model.outputs import Classes
+from limpet.model.outputs import Classes, Task
 from limpet.model.reading import Reading
 
 XGBOOST_LINKS = {"multi:softmax": partial(softmax, axis=1), "binary:logitraw": expit}
@@ -30,10 +30,17 @@ def adapt_xgboost(booster: Any) -> tuple[Methods, Reading]:
 
 
 def adapt_lightgbm(booster: Any) -> tuple[Methods, Reading]:
+    if lightgbm_task(booster) == "classification":
+        return {"score": booster.predict}, _numbered(booster.num_model_per_iteration())
+    return {"answer": booster.predict}, Reading(lightgbm_task(booster))
+
+
+def lightgbm_task(booster: Any) -> Task | None:
+    """None for a custom objective, which is not saved."""
     objective = booster.dump_model(num_iteration=1).get("objective", "").split(" ")[0]
     if objective in ("binary", "cross_entropy") or booster.num_model_per_iteration() > 1:
-        return {"score": booster.predict}, _numbered(booster.num_model_per_iteration())
-    return {"answer": booster.predict}, Reading("regression")
+        return "classification"
+    return "regression" if objective else None
 
 
 def adapt_catboost(model: Any) -> tuple[Methods, Reading]:

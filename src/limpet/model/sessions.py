@@ -74,8 +74,14 @@ def _column(batch: Any, name: str) -> Any:
 def _tensor(part: Any, entry: Any) -> np.ndarray:
     kind = entry.type.removeprefix("tensor(").removesuffix(")")
     values, dtype = np.asarray(part), np.dtype(DTYPES.get(kind, kind))
-    with np.errstate(invalid="ignore"):
-        tensor = values.astype(dtype)
+    try:
+        with np.errstate(invalid="ignore"):
+            tensor = values.astype(dtype)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"The ONNX input {entry.name!r} takes numbers ({error}). Give the data as the model "
+            "was trained on it, or export the model with its preprocessing."
+        ) from None
     if kind == "string":  # ONNX has no missing text; converters use the empty string
         tensor[pd.isna(tensor)] = ""
     elif dtype.kind in "iub" and (tensor != values).any():

@@ -130,14 +130,15 @@ class Label(Target):
         column = self._column(outputs)
         if column is None or outputs.scores is None or outputs.scores.shape[1] < 2:
             return None
-        scores, threshold = outputs.scores, outputs.threshold
-        if threshold is not None:
-            scores = scores[:, 1:].repeat(2, axis=1)
-            scores[:, 0] = threshold
+        scores = outputs.scores
+        if outputs.threshold is not None:
+            scores = np.column_stack([np.full(len(scores), outputs.threshold), scores[:, 1]])
+        others = np.arange(scores.shape[1]) != column
+        pair = np.array([scores[:, column], scores.max(axis=1, where=others, initial=-np.inf)])
         if scores.min() >= 0 and scores.max() <= 1:
-            scores = np.log(np.clip(scores, 1e-9, 1) / np.clip(1 - scores, 1e-9, 1))
-        scores = np.nan_to_num(scores, posinf=1e3, neginf=-1e3)
-        return np.asarray(scores[:, column] - np.delete(scores, column, axis=1).max(axis=1))
+            pair = np.log(np.clip(pair, 1e-9, 1) / np.clip(1 - pair, 1e-9, 1))
+        own, rival = np.nan_to_num(pair, posinf=1e3, neginf=-1e3)
+        return np.asarray(own - rival)
 
     def score(self, outputs: Outputs) -> np.ndarray:
         column = self._column(outputs)

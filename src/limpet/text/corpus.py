@@ -44,10 +44,15 @@ class Corpus(Texts):
     def coverage(self, rule: Rule) -> float:
         return float(self.meets(rule).mean())
 
+    def shuffled(self, rule: Rule, rng: np.random.Generator) -> Samples:
+        """Texts that meet the rule, a common one as often as its share. Copies are no new
+        evidence, so there are no more of them than there are distinct texts."""
+        covered = self.covered(rule)
+        return rng.permutation(covered)[: len(set(self.records(covered)))]
+
     def covered(self, rule: Rule) -> Samples:
-        """The texts that meet the rule. A copy of a text is no new evidence, so it is left out."""
-        distinct = {self.texts[i]: i for i in np.flatnonzero(self.meets(rule)).tolist()}
-        indices = [index for text, index in distinct.items() if text.strip()]
+        """The texts that meet the rule."""
+        indices = [i for i in np.flatnonzero(self.meets(rule)).tolist() if self.texts[i].strip()]
         return np.array(indices, dtype=np.int32).reshape(-1, 1)
 
 
@@ -81,7 +86,7 @@ class CorpusSpace(Corpus, Space):
         return rng.choice(self.covered(rule), count)
 
     def fresh(self, rule: Rule, count: int, rng: np.random.Generator) -> Samples:
-        unseen = rng.permutation(self._covered) if self._unseen is None else self._unseen
+        unseen = self.shuffled(rule, rng) if self._unseen is None else self._unseen
         self._unseen = unseen[count:]
         return unseen[:count]
 

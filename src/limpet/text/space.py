@@ -114,7 +114,7 @@ class TextSpace(Copies, MaskSpace):
     def real(self, rule: Rule, count: int, rng: np.random.Generator) -> Request | None:
         if not self._corpus or any(condition.on_output for condition in rule):
             return None
-        return Request(self._corpus, rng.permutation(self._corpus.covered(rule))[:count])
+        return Request(self._corpus, self._corpus.shuffled(rule, rng)[:count])
 
     def typical(self, count: int, rng: np.random.Generator) -> Request:
         return self.real((), min(count, 100), rng) or super().typical(count, rng)

@@ -18,9 +18,9 @@ import pandas as pd
 from limpet.cli.models.loaded import LoadedModel, as_category, as_numbers, unreadable
 from limpet.cli.tables import Features
 from limpet.errors import InputError, require
+from limpet.model.boosters import XGBOOST_LINKS, lightgbm_task
 from limpet.model.outputs import Task
 
-LIGHTGBM_BINARY = ("binary", "cross_entropy")
 WRAP_IT = "Wrap the model in a function that prepares its columns, and give module:function."
 
 
@@ -68,10 +68,9 @@ def describe_xgboost(booster: Any) -> LoadedModel:
 
 
 def _xgboost_scores(booster: Any, objective: str, rounds: int, matrix: np.ndarray) -> np.ndarray:
-    from scipy.special import expit, softmax
     from xgboost import DMatrix
 
-    link = {"multi:softmax": partial(softmax, axis=1), "binary:logitraw": expit}.get(objective)
+    link = XGBOOST_LINKS.get(objective)
     data = DMatrix(matrix, feature_names=booster.feature_names, feature_types=booster.feature_types)
     scores = booster.predict(data, output_margin=link is not None, iteration_range=(0, rounds))
     return link(scores) if link else scores
@@ -115,11 +114,7 @@ def load_lightgbm(path: Path) -> LoadedModel:
 
 
 def describe_lightgbm(booster: Any) -> LoadedModel:
-    objective = booster.dump_model(num_iteration=1).get("objective", "")
-    task: Task | None = "regression" if objective else None  # a custom one is not saved
-    if objective.split(" ")[0] in LIGHTGBM_BINARY or booster.num_model_per_iteration() > 1:
-        task = "classification"
-    features = lightgbm_features(booster)
+    features, task = lightgbm_features(booster), lightgbm_task(booster)
     return LoadedModel(Boosted(booster.predict, features, task), features, task)
 
 
