@@ -22,9 +22,10 @@ class TextExplainer(Explainer):
         template: A prompt with `{text}` where the explained text goes. The rest never changes.
         **options: As for `Explainer`.
 
-    >>> explainer = TextExplainer(lambda texts: ["cold" in text.split() for text in texts])
-    >>> explainer.anchor("the soup was cold again").to_dict()["conditions"]
-    [{'position': 3, 'text': 'cold'}]
+    Examples:
+        >>> explainer = TextExplainer(lambda texts: ["cold" in text.split() for text in texts])
+        >>> explainer.anchor("the soup was cold again").to_dict()["conditions"]
+        [{'position': 3, 'text': 'cold'}]
     """
 
     def __init__(
