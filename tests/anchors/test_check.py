@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import limpet
 from limpet import InputError, TabularExplainer
@@ -75,3 +76,26 @@ def test_a_result_cannot_be_changed_and_keep_its_certificate():
     with pytest.raises(InputError, match="not the ones that were tested"):
         explainer().check(edited)
     assert explainer().check(edited["conditions"], X).status == "refuted"
+
+
+def test_a_saved_class_is_matched_by_name_and_never_by_position():
+    numbered = LogisticRegression().fit(DATA, (DATA["age"] > 50).astype(int))
+    named = LogisticRegression().fit(DATA, np.where(DATA["age"] > 50, "aged", "young"))
+    anchor = TabularExplainer(numbered, DATA, class_names=["junior", "senior"]).anchor(X)
+    with pytest.raises(InputError, match="concludes 'senior'"):
+        TabularExplainer(named, DATA).check(anchor)
+    again = TabularExplainer(named, DATA, class_names=["senior", "junior"]).check(anchor)
+    assert (again.status, again.prediction) == ("certified", "aged")
+    swapped = TabularExplainer(numbered, DATA, class_names=["senior", "junior"])
+    assert swapped.check(anchor).status == "refuted"
+    with pytest.raises(InputError, match="another of its classes"):
+        TabularExplainer(named, DATA, class_names=["young", "aged"])
+
+
+def test_too_little_data_is_refused_or_flagged():
+    def model(batch):
+        return batch["age"] > 40
+
+    with pytest.raises(InputError, match="one row"):
+        TabularExplainer(model, DATA[:1]).anchor(X)
+    assert "only 5 rows" in str(TabularExplainer(model, DATA[:5]).anchor(X))

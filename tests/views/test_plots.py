@@ -27,11 +27,11 @@ def test_every_result_has_a_plot_with_a_title(results):
 
 
 def test_a_plot_leaves_the_users_figure_as_it_is(results):
-    figure = Figure((9, 3))
+    figure, open_before = Figure((9, 3)), plt.get_fignums()
     for name, ax in zip(["certified", "linear"], figure.subfigures(1, 2)):
         results[name].plot(ax.add_subplot())
     figure.savefig(io.BytesIO(), dpi=30)
-    assert tuple(figure.get_size_inches()) == (9, 3) and not plt.get_fignums()
+    assert tuple(figure.get_size_inches()) == (9, 3) and plt.get_fignums() == open_before
 
 
 def test_an_anchor_draws_its_steps(results):

@@ -18,7 +18,7 @@ from limpet.errors import InputError
 from limpet.model.binding import bind
 from limpet.model.outputs import Outputs
 from limpet.model.requests import Allowance, Asking, Exhausted, Request, ask
-from limpet.model.targets import Target
+from limpet.model.targets import Label, Target
 from limpet.schema import Condition, Record, Rule, Settings
 from limpet.streams import Streams
 
@@ -83,6 +83,8 @@ class Inquiry:
         with suppress(Exhausted):
             yield from judge.decide(rule)
         assert judge.verdict is not None
+        if isinstance(target := judge.probe.target, Label):
+            prediction = target.label
         prediction = own.decision() if prediction is None else prediction
         return self._anchor(judge, judge.verdict.status, prediction, None)
 

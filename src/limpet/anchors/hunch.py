@@ -19,7 +19,7 @@ CURVES, NOISES = (0.03, 0.5, 4.0), (0.002, 0.05, 0.5)
 class Hunch:
     """A reading of every trial so far. Few units get a model of the margin; many are screened."""
 
-    def __init__(self, probe: Probe, imagined: np.ndarray) -> None:
+    def __init__(self, probe: Probe, imagined: np.ndarray, earlier: "Hunch | None") -> None:
         space, trials = probe.space, probe.trials
         self.kept = np.concatenate([space.classify(t.samples) == space.levels.own for t in trials])
         self.batch = np.repeat(np.arange(len(trials)), [len(t.agree) for t in trials])
@@ -28,6 +28,10 @@ class Hunch:
         self.modelled = self.kept.shape[1] <= MOST_MODELLED_UNITS
         self._imagined = imagined
         self._risks: dict[frozenset[int], np.ndarray] = {}
+        self._fitted: MarginModel | None = None
+        self._rows_left: int = probe.allowance.rows
+        if earlier and earlier._rows_left == self._rows_left:  # the model has said nothing new
+            self._risks, self._fitted = earlier._risks, earlier._fitted
 
     def risk(self, units: Sequence[int]) -> float:
         """The share of draws that would fail with these units kept."""
@@ -88,11 +92,14 @@ class Hunch:
             self._risks[rule] = self._model.chance_of_failing(kept)
         return kept, self._risks[rule]
 
-    @cached_property
+    @property
     def _model(self) -> "MarginModel":
-        pairs = zip(map(bytes, np.packbits(self.kept, axis=1)), self.margin.tolist())
-        rows = list({pair: row for row, pair in enumerate(pairs)}.values())[-MOST_MODELLED_ROWS:]
-        return MarginModel(self.kept[rows], self.margin[rows])
+        if self._fitted is None:
+            pairs = zip(map(bytes, np.packbits(self.kept, axis=1)), self.margin.tolist())
+            rows = list({pair: row for row, pair in enumerate(pairs)}.values())
+            rows = rows[-MOST_MODELLED_ROWS:]
+            self._fitted = MarginModel(self.kept[rows], self.margin[rows])
+        return self._fitted
 
 
 def imagined_masks(units: int, rng: np.random.Generator) -> np.ndarray:

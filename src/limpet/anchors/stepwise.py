@@ -70,7 +70,8 @@ class _Stepwise:
     @property
     def hunch(self) -> Hunch:
         if self._hunch is None or self._hunch[0] != len(self.probe.trials):
-            self._hunch = len(self.probe.trials), Hunch(self.probe, self._imagined)
+            earlier = self._hunch[1] if self._hunch else None
+            self._hunch = len(self.probe.trials), Hunch(self.probe, self._imagined, earlier)
         return self._hunch[1]
 
     def _rule(self, units: Units) -> Rule:

@@ -26,6 +26,12 @@ class Classes:
                 f"class_names has {len(self.names)} names, but the model has {len(self.labels)} "
                 "classes. Give one name for each, in the model's own order."
             )
+        for label, name in zip(self.labels or (), self.names or ()):
+            if name != label and isinstance(label, str) and name in (self.labels or ()):
+                raise InputError(
+                    f"class_names would show the model's class {label!r} as {name!r}, which is "
+                    f"another of its classes. Keep its own order: {list(self.labels or ())}."
+                )
 
     def name(self, label: Any) -> str:
         if self.names and self.labels and label in self.labels:
@@ -38,6 +44,20 @@ class Classes:
                 )
             return self.names[int(label)]
         return str(label)
+
+    def match(self, label: Any, name: str) -> Any:
+        """This model's label for a class of another model. Positions would match anything."""
+        if self.names and name in self.names:
+            return self.find(name)
+        if not self.labels or label in self.labels:
+            return label
+        if name in self.labels:
+            return name
+        known = ", ".join(map(repr, (self.names or self.labels)[:20]))
+        raise InputError(
+            f"The rule concludes {name!r}, but this model's classes are {known}. Give it "
+            "class_names that include the rule's, or say which is meant with prediction=."
+        )
 
     def find(self, wanted: Any) -> Any:
         """The model's own label for a label, a name or a position."""

@@ -102,7 +102,8 @@ class Label(Target):
                     f"False for each; got {self.label!r:.60}."
                 )
             return replace(self, label=tuple(self.label))
-        label = own.classes.find(plain(self.label))
+        label, classes = plain(self.label), own.classes
+        label = classes.find(label) if self.name is None else classes.match(label, self.name)
         if own.task == "multilabel":
             from limpet.model.parts import At
 

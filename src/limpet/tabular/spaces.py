@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from limpet.anchors.space import Levels, Space
+from limpet.errors import InputError
 from limpet.model.requests import Request, Samples
 from limpet.schema import Condition, Rule
 from limpet.streams import Streams
@@ -17,6 +18,7 @@ from limpet.tabular.table import Row, Table, TableSource
 
 GRID_ROWS = 20_000
 LONG_RULE = 7
+FEW_ROWS = 50
 
 
 class Split:
@@ -38,6 +40,11 @@ class TableSpace(TableSource, Space):
 
     def __init__(self, table: Table, row: Row, random_state: int) -> None:
         super().__init__(table, row)
+        if len(table.data) == 1:
+            raise InputError(
+                "The data has one row, so every draw would be that row and any rule would hold. "
+                "Give typical rows, such as the model's training set."
+            )
         share = self._held_share()
         self.split = table.derived(
             ("split", share, random_state), lambda: Split(table, share, random_state)
@@ -143,7 +150,9 @@ class TableSpace(TableSource, Space):
         ]
 
     def notes(self, rule: Rule) -> list[str]:
-        return self.outside()
+        rows = len(self.table.data)
+        few = f"The data has only {rows} rows, and the claim reaches no further. Give more."
+        return self.outside() + [few] * (rows < FEW_ROWS)
 
 
 class ResampleSpace(TableSpace):
