@@ -8,6 +8,7 @@ at most δ.
 import math
 from dataclasses import dataclass
 
+import numpy as np
 from scipy.special import betainc, betaln
 
 
@@ -53,12 +54,15 @@ class Test:
 
     tau: float
     delta: float
+    flawless: float = 0.0
+    """The weight that the average gives to a precision of exactly 1. Any weight is as valid; more
+    shortens a run without failures, and lengthens the others."""
 
     def certifies(self, tally: Tally) -> bool:
         return self._passes(tally.agreed, tally.failed, self.tau)
 
     def refutes(self, tally: Tally) -> bool:
-        return self._passes(tally.failed, tally.agreed, 1 - self.tau)
+        return _log_evidence(tally.failed, tally.agreed, 1 - self.tau) >= -math.log(self.delta)
 
     def lower_bound(self, tally: Tally) -> float:
         """The highest precision that these draws would have certified."""
@@ -79,4 +83,7 @@ class Test:
         return high
 
     def _passes(self, agreed: float, failed: float, tau: float) -> bool:
-        return _log_evidence(agreed, failed, tau) >= -math.log(self.delta)
+        evidence = _log_evidence(agreed, failed, tau) + math.log1p(-self.flawless)
+        if self.flawless and not failed:
+            evidence = np.logaddexp(evidence, math.log(self.flawless) - agreed * math.log(tau))
+        return bool(evidence >= -math.log(self.delta))

@@ -14,6 +14,8 @@ Status = Literal["certified", "not_reached", "out_of_budget", "refuted"]
 
 SHARE = 0.7
 """Each attempt spends this share of what is left of δ, so that all of them spend at most δ."""
+DEAR_FLAWLESS = 0.5
+"""Where rows are dear, the search aims at rules that never fail."""
 REAL_ROWS, DEAR_REAL_ROWS = 300, 100
 STEP_DRAWS, DEAR_STEP_DRAWS = 60, 8
 
@@ -66,8 +68,7 @@ class Judge:
 
     def draws_for(self, precision: float) -> int:
         """About what the next certificate costs, for a rule of this true precision."""
-        test = Test(self.settings.precision, self._delta_left * SHARE)
-        return test.draws_needed(Tally(), precision, int(500 / self.settings.slack))
+        return self._test(SHARE).draws_needed(Tally(), precision, int(500 / self.settings.slack))
 
     def accepts(self, rule: Rule) -> Asking[bool]:
         """Whether the search can stop at `rule`. A rule that looks dear to certify is given up."""
@@ -91,8 +92,12 @@ class Judge:
         """Spend all of δ on one rule, until it is certified or refuted or the budget is gone."""
         yield from self._examine(self._open(rule, 1.0), give_up_under=0.0, final=True)
 
+    def _test(self, share: float) -> Test:
+        flawless = DEAR_FLAWLESS if self.probe.space.dear else 0.0
+        return Test(self.settings.precision, self._delta_left * share, flawless)
+
     def _open(self, rule: Rule, share: float) -> Attempt:
-        attempt = Attempt(rule, Test(self.settings.precision, self._delta_left * share))
+        attempt = Attempt(rule, self._test(share))
         self._delta_left *= 1 - share
         self.attempts.append(attempt)
         return attempt
