@@ -5,11 +5,11 @@ from limpet.anchors.beam import BeamSearch
 from limpet.anchors.guided import GuidedSearch
 from limpet.anchors.result import Anchor
 from limpet.batches.result import Batch, Failure
+from limpet.batches.saved import load
 from limpet.domain import Domain
 from limpet.errors import InputError, ModelOutputError
 from limpet.explainer import Explainer
 from limpet.image.explainer import ImageExplainer
-from limpet.results import load
 from limpet.summaries.result import Summary
 from limpet.surrogates.counterfactual_result import Counterfactuals
 from limpet.surrogates.result import Surrogate

@@ -15,6 +15,7 @@ from limpet.files import PathLike, write_whole
 from limpet.values import Value
 
 FORMAT = 1
+BATCH_SUFFIX = ".jsonl"
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,9 @@ class Cost(Value):
 
     rows: int = 0
     calls: int = 0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(self.rows + other.rows, self.calls + other.calls)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -50,6 +54,8 @@ class Result(Value):
 
     def save(self, path: PathLike) -> None:
         """Write the result as JSON, whole or not at all. `limpet.load` reads it back."""
+        if Path(path).suffix.lower() == BATCH_SUFFIX:
+            raise InputError(f"{BATCH_SUFFIX} is for batches. Save one result as .json.")
         with write_whole(path) as draft:
             draft.write_text(json.dumps(self.to_dict(), allow_nan=False) + "\n", encoding="utf-8")
 
@@ -135,6 +141,5 @@ def _rehearse(result: Any) -> None:
                     getattr(result, name)(*arguments)
 
 
-def load(path: PathLike) -> Any:
-    """Read a result that `save` wrote. Loading runs no code from the file."""
+def load_result(path: PathLike) -> Any:
     return restore(Path(path).read_bytes(), str(path), thorough=True)

@@ -58,7 +58,7 @@ def test_texts_and_images_run_in_batches():
 
 
 @pytest.mark.parametrize("reuse", [False, True])
-def test_failed_rows_are_reported_in_place(model, data, xs, alone, reuse):
+def test_failed_rows_are_reported_in_place(model, data, xs, alone, reuse, tmp_path):
     def picky(rows):
         if (rows.ref == xs.ref[2]).any():
             raise RuntimeError("no record of this customer")
@@ -74,6 +74,24 @@ def test_failed_rows_are_reported_in_place(model, data, xs, alone, reuse):
     assert frame.status.tolist() == ["failed" if row in (2, 5) else "certified" for row in range(8)]
     assert "'old'" in frame.error[5]
     assert batch[0] == alone[0]
+    batch.save(tmp_path / "batch.jsonl")
+    assert limpet.load(tmp_path / "batch.jsonl") == batch
+
+
+def test_a_saved_batch_keeps_its_index(explainer, xs, tmp_path):
+    batch = explainer.anchor_many(xs.set_axis(list("stuvwxyz")))
+    batch.save(tmp_path / "batch.jsonl")
+    pd.testing.assert_frame_equal(
+        limpet.load(tmp_path / "batch.jsonl").to_frame(), batch.to_frame()
+    )
+    assert ">z</th>" in batch._repr_html_()
+    with pytest.raises(limpet.InputError, match="JSON Lines"):
+        batch.save(tmp_path / "batch.json")
+    with pytest.raises(limpet.InputError, match="for batches"):
+        batch[0].save(tmp_path / "batch.jsonl")
+    explainer.anchor_many(xs, checkpoint=tmp_path / "work.jsonl")
+    with pytest.raises(limpet.InputError, match="starts a checkpoint"):
+        limpet.load(tmp_path / "work.jsonl")
 
 
 def test_mistakes_in_the_whole_call_raise(explainer, xs):

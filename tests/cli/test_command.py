@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -146,6 +147,7 @@ def test_the_command_gives_the_librarys_result(cli, pipeline, method, words, opt
     expected = getattr(explainer, method)(DATA.iloc[[3]], **options)
     assert restored(said.out) == limpet.load("one.json") == expected
     assert "'ID'" in said.err
+    assert "0 is no, 1 is yes" in said.err and "predicts yes where" in said.err
 
 
 def test_json_is_alone_on_standard_output_whatever_the_model_prints():
@@ -162,6 +164,20 @@ def test_a_text_and_a_corpus(cli):
     pd.DataFrame({"id": [1, 2], "Review": ["so cold", "NA"]}).to_csv("texts.csv", index=False)
     cli("explain texts.csv --corpus review --model users:cold --rows all --out all.csv")
     assert pd.read_csv("all.csv")["prediction"].tolist() == [True, False]
+
+
+def test_a_model_given_the_wrong_kind_of_input(cli, pipeline):
+    reader = make_pipeline(TfidfVectorizer(), LogisticRegression())
+    joblib.dump(reader.fit(["so cold", "so good"], [0, 1]), "reader.pkl")
+    assert "--corpus" in cli("explain data.csv --row 0 --model reader.pkl --trust", code=2).err
+    assert "takes rows" in cli("explain --text cold --model model.pkl --trust", code=2).err
+
+
+def test_advice_is_given_as_options(cli):
+    words = "explain data.csv --model users:chance --row 0 --method counterfactuals"
+    assert "--to LOW,HIGH" in cli(words, code=2).err
+    assert "users.py:model" in cli("explain data.csv --row 0 --model users.py", code=2).err
+    assert "rules first" in cli("check data.csv rules.json --model users:rich", code=2).err
 
 
 def test_an_image(cli):
@@ -213,6 +229,13 @@ def test_a_row_that_fails_loses_no_other(cli, folder):
     lines = [json.loads(line) for line in (folder / "a.jsonl").read_text().splitlines()]
     assert "no such zone" in lines[2]["error"] and "no such zone" in err.splitlines()[-1]
     assert any("result" in line for line in lines)
+    assert list(limpet.load("a.jsonl").rows) == [*range(3, 10)]
+
+
+def test_a_row_is_not_blamed_for_a_value_elsewhere(cli):
+    DATA.assign(income=[20, *[1000] * 199], zone=[10, *[99] * 199]).to_csv("data.csv", index=False)
+    err = cli("explain data.csv --model users:fragile --row 0", code=2).err
+    assert "no such zone" in err and "elsewhere in the data" in err
 
 
 @pytest.mark.parametrize(

@@ -130,7 +130,8 @@ def test_counterfactuals_keep_to_their_limits(needs):
     assert explainer.counterfactuals(text, n=1, frozen=["not"]).examples == ["it is not UNK"]
     found = explainer.counterfactuals(text, n=1, vary=[2], ranges={"not": ["very"]})
     assert found.examples == ["it is very bad"]
-    assert explainer.counterfactuals(text, frozen=["not", 3]).status == "none_found"
+    stuck = explainer.counterfactuals(text, frozen=["not", 3])
+    assert stuck.status == "none_found" and "Words were only hidden" in str(stuck)
     with pytest.raises(limpet.InputError, match="no unit 'good'"):
         explainer.counterfactuals(text, frozen=["good"])
 

@@ -15,7 +15,7 @@ from limpet.results import Result, restore
 
 MARK = "limpet_checkpoint"
 LONGEST_HEADER = 2**26
-FRESH_START = "Give another path, or delete the file to start again."
+FRESH_START = "To start again, delete that file or write to another."
 
 
 class Checkpoint:

@@ -1,17 +1,21 @@
 """The results of a batch, one for each input."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar, overload
 
 import pandas as pd
 
 from limpet.anchors.result import Anchor
 from limpet.anchors.wording import rule_text
-from limpet.results import Cost, Result
+from limpet.errors import InputError
+from limpet.files import PathLike, write_whole
+from limpet.results import BATCH_SUFFIX, Cost, Result
 from limpet.surrogates.result import Surrogate
-from limpet.values import live
+from limpet.values import encode, live
 
 R = TypeVar("R", bound=Result)
 
@@ -25,14 +29,14 @@ class Failure(Result):
     reused: ClassVar[bool] = False
 
     error: str
-    """The exception's type and message."""
+    """The exception's type, message and notes."""
     exception: BaseException | None = live()
     """The exception itself, unless it was raised in another process."""
 
     @classmethod
     def of(cls, exception: BaseException) -> Self:
-        error = f"{type(exception).__name__}: {exception}"
-        return cls(error=error, exception=exception, cost=Cost())
+        lines = [f"{type(exception).__name__}: {exception}", *getattr(exception, "__notes__", ())]
+        return cls(error="\n".join(lines), exception=exception, cost=Cost())
 
     def lines(self) -> list[str]:
         return f"FAILED: {self.error}".splitlines()
@@ -45,7 +49,9 @@ class Batch(Sequence[R | Failure]):
     """One result for each input, in order."""
 
     def __init__(self, results: Sequence[R | Failure], cost: Cost, index: Any = None) -> None:
-        self._results, self._index = list(results), index
+        self._results = list(results)
+        self.rows = range(len(results)) if index is None else index
+        """What each input is called: the inputs' own index if they had one, or else positions."""
         self.cost = cost
         """Of all the explanations, and of certifying shared rules again."""
 
@@ -68,7 +74,7 @@ class Batch(Sequence[R | Failure]):
         return {row: result for row, result in enumerate(self) if isinstance(result, Failure)}
 
     def to_frame(self) -> pd.DataFrame:
-        """One line for each input, under the inputs' own index if they had one."""
+        """One line for each input, under `rows` as the index."""
         rules: dict[int, str] = {}  # reused anchors share their steps
 
         def line(result: Any) -> dict[str, Any]:
@@ -80,9 +86,16 @@ class Batch(Sequence[R | Failure]):
 
         terms = {result.names for result in self if isinstance(result, Surrogate)}
         wide = len(terms) == 1
-        frame = pd.DataFrame(list(map(line, self)), index=self._index)
+        frame = pd.DataFrame(list(map(line, self)), index=self.rows)
         frame.insert(0, "status", list(map(_status, self)))
         return frame.assign(error=[getattr(result, "error", None) for result in self])
+
+    def save(self, path: PathLike) -> None:
+        """Write one line of JSON for each input, whole or not at all. `limpet.load` reads it."""
+        if Path(path).suffix.lower() != BATCH_SUFFIX:
+            raise InputError(f"A batch is saved as JSON Lines. End the name with {BATCH_SUFFIX}.")
+        with write_whole(path) as draft, draft.open("w", encoding="utf-8") as file:
+            file.writelines(map(_saved_line, self.rows, self))
 
     def __repr__(self) -> str:
         counts = Counter(map(_status, self))
@@ -92,6 +105,11 @@ class Batch(Sequence[R | Failure]):
 
     # A batch is shown as any result is.
     _repr_html_, plot = Result._repr_html_, Result.plot
+
+
+def _saved_line(row: Any, result: Result) -> str:
+    entry = {"error": result.error} if isinstance(result, Failure) else {"result": result.to_dict()}
+    return json.dumps({"row": encode(row), **entry}, allow_nan=False) + "\n"
 
 
 def _status(result: Any) -> str:

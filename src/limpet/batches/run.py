@@ -82,7 +82,7 @@ class Run:
         """The model's outputs for all the inputs."""
 
         def count(rows: int) -> None:
-            self.cost = Cost(self.cost.rows + rows, self.cost.calls + 1)
+            self.cost += Cost(rows, 1)
 
         return predict(self.method, self.crowd, np.arange(len(self.crowd)), on_rows=count)
 
@@ -100,7 +100,7 @@ class Run:
         )
 
     def _count(self, result: Result) -> Result:
-        self.cost = Cost(self.cost.rows + result.cost.rows, self.cost.calls + result.cost.calls)
+        self.cost += result.cost
         return result
 
     def _revived(self, result: Any) -> Result:

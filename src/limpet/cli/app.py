@@ -64,4 +64,8 @@ def _describe(error: BaseException) -> str:
     if isinstance(error, ImportError | OSError):
         return str(error)
     cause = str(error).strip().partition("\n")[0].rstrip(".")
-    return f"{type(error).__name__}: {cause}. To see where it came from, set LIMPET_TRACEBACK=1."
+    advice = [
+        *getattr(error, "__notes__", ()),
+        "To see where it came from, set LIMPET_TRACEBACK=1.",
+    ]
+    return " ".join([f"{type(error).__name__}: {cause}.", *advice])

@@ -7,13 +7,12 @@ from typing import Any
 
 from limpet.batches.result import Batch
 from limpet.cli.output import write_table
-from limpet.cli.saved import batch_line
 from limpet.cli.subject import Subject
 from limpet.cli.terminal import Answer, tell
 from limpet.errors import InputError
-from limpet.files import write_whole
+from limpet.results import BATCH_SUFFIX
 
-BATCH_FILES = (".jsonl", ".csv", ".parquet")
+BATCH_FILES = (BATCH_SUFFIX, ".csv", ".parquet")
 
 
 def explain_rows(
@@ -22,14 +21,14 @@ def explain_rows(
     """Finished rows wait in a checkpoint beside `out` until every row has its result."""
     checkpoint = out.with_name(f"{out.name}.checkpoint")
     if checkpoint.exists():
-        tell(f"Resuming from {checkpoint}.")
+        tell(f"Found an unfinished run in {checkpoint}.")
     explain_many = getattr(subject.explainer, f"{method}_many")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* inputs could not be explained")  # said below, by row
         batch = explain_many(subject.many(rows), checkpoint=checkpoint, **arguments)
     failures = batch.failures
     if len(failures) < len(rows):
-        _write(batch, rows, out)
+        _write(Batch(batch, batch.cost, rows), out)
         tell(f"Wrote {out}. {batch!r}.")
     if len(failures) in (0, len(rows)):
         checkpoint.unlink(missing_ok=True)
@@ -37,16 +36,13 @@ def explain_rows(
         position, failure = next(iter(failures.items()))
         raise InputError(
             f"{len(failures):,} of {len(rows):,} rows failed; the same command tries them again. "
-            f"The first is row {rows[position]}: {failure.error.splitlines()[0]}"
+            f"The first is row {rows[position]}: {failure.error:.400}"
         )
     return Answer()
 
 
-def _write(batch: Batch[Any], rows: Sequence[int], out: Path) -> None:
-    if out.suffix.lower() == ".jsonl":
-        with write_whole(out) as draft, draft.open("w", encoding="utf-8") as file:
-            file.writelines(map(batch_line, rows, batch))
+def _write(batch: Batch[Any], out: Path) -> None:
+    if out.suffix.lower() == BATCH_SUFFIX:
+        batch.save(out)
     else:
-        frame = batch.to_frame()
-        frame.insert(0, "row", list(rows))
-        write_table(frame, out)
+        write_table(batch.to_frame().reset_index(names="row"), out)

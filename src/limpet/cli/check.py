@@ -8,8 +8,7 @@ from typing import Any
 import limpet
 from limpet.anchors.result import Anchor
 from limpet.cli.options import Claim, ClaimOptions, Json, Model, ModelOptions, Reading
-from limpet.cli.output import show
-from limpet.cli.saved import read_results
+from limpet.cli.output import SAVED_FILES, show
 from limpet.cli.subject import load_subject, read_image
 from limpet.cli.tables import ReadOptions
 from limpet.cli.terminal import Answer, Exit, tell
@@ -61,7 +60,7 @@ def check(
 
 def _anchors(path: Path) -> dict[str, Anchor]:
     anchors: dict[str, Anchor] = {}
-    for place, result in read_results(path).items():
+    for place, result in _read(path).items():
         if isinstance(result, limpet.Summary) and result.anchors:
             anchors |= {f"rule {n}": rule for n, rule in enumerate(result.anchors, start=1)}
         elif isinstance(result, Anchor):
@@ -73,6 +72,20 @@ def _anchors(path: Path) -> dict[str, Anchor]:
         tell(f"Left out {len(unproved):,} of {len(anchors):,} rules, which were never certified.")
         return {place: anchor for place, anchor in anchors.items() if anchor.certified}
     return anchors
+
+
+def _read(path: Path) -> dict[str, Any]:
+    """The results in a file, by where they stand in it. Rows that failed have none."""
+    if path.suffix.lower() not in SAVED_FILES:
+        raise InputError(
+            f"{path} does not hold saved rules. Give the rules first, as .json or .jsonl, and "
+            "then DATA."
+        )
+    saved = limpet.load(path)
+    if not isinstance(saved, limpet.Batch):
+        return {path.name: saved}
+    named = zip(saved.rows, saved)
+    return {f"row {row}": each for row, each in named if not isinstance(each, limpet.Failure)}
 
 
 def _distinct(anchors: dict[str, Anchor]) -> dict[str, Anchor]:

@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import Literal
 
 from limpet.cli.batch import BATCH_FILES, explain_rows
+from limpet.cli.models.loaded import Noun
 from limpet.cli.options import Json, MethodOptions, Model, ModelOptions, Reading, Settings, given
 from limpet.cli.output import RESULT_FILES, check_out, save, show
 from limpet.cli.spelling import row_numbers
-from limpet.cli.subject import Noun, load_subject, read_image
+from limpet.cli.subject import load_subject, read_image
 from limpet.cli.tables import ReadOptions
 from limpet.cli.terminal import Answer
 from limpet.errors import InputError

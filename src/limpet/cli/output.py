@@ -5,19 +5,21 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 import limpet
-from limpet.cli.terminal import tell
+from limpet.cli.terminal import for_command_line, tell
 from limpet.errors import InputError
 from limpet.files import PathLike, write_whole
-from limpet.results import Result
+from limpet.results import BATCH_SUFFIX, Result
 
 FORMULA = re.compile(r"[\t\r]|\s*[-=+@]")
 RESULT_FILES = (".json", ".html")
+SAVED_FILES = (".json", BATCH_SUFFIX)
 
 
 def check_out(out: Path | None, suffixes: Sequence[str], *inputs: PathLike | None) -> None:
@@ -35,7 +37,9 @@ def check_out(out: Path | None, suffixes: Sequence[str], *inputs: PathLike | Non
 
 
 def show(result: Result, as_json: bool) -> str:
-    return json.dumps(result.to_dict(), allow_nan=False) if as_json else str(result)
+    if as_json:
+        return json.dumps(result.to_dict(), allow_nan=False)
+    return str(replace(result, notes=tuple(map(for_command_line, result.notes))))
 
 
 def save(result: Result, path: Path | None) -> None:

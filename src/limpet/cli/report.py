@@ -6,8 +6,7 @@ from typing import Any
 
 import limpet
 from limpet.cli.options import MethodOptions, Model, ModelOptions, Reading, Settings, given
-from limpet.cli.output import check_out
-from limpet.cli.saved import read_results
+from limpet.cli.output import SAVED_FILES, check_out
 from limpet.cli.spelling import row_numbers
 from limpet.cli.subject import Subject, load_subject
 from limpet.cli.tables import ReadOptions
@@ -41,14 +40,15 @@ def report(
     """
     check_out(out, (".html",), *files, model.path)
     picking = given(k=k, candidates=candidates, n_jobs=n_jobs)
-    saved = files and all(path.suffix.lower() in (".json", ".jsonl") for path in files)
+    saved = files and all(path.suffix.lower() in SAVED_FILES for path in files)
     if model.model and len(files) == 1:
         results = list(_audit(load_subject(files[0], model, reading), rows, picking, settings))
+        heading = {"title": f"Why {Path(model.model).name} decides as it does on {files[0].name}"}
     elif saved and not (rows or picking) and (model, settings) == (ModelOptions(), MethodOptions()):
-        results = [result for path in files for result in read_results(path).values()]
+        results, heading = list(map(limpet.load, files)), {}
     else:
         raise InputError("Give one DATA file with --model, or else only saved results and --out.")
-    limpet.report(results, out)
+    limpet.report(results, out, **heading)
     tell(f"Wrote {out}.")
     return Answer()
 

@@ -4,13 +4,14 @@ import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import limpet
 from limpet.cli.models import load_model
+from limpet.cli.models.loaded import LoadedModel, Noun
 from limpet.cli.options import ClaimOptions, ModelOptions, given
 from limpet.cli.spelling import construct, literal
 from limpet.cli.tables import Features, ReadOptions, read_table
@@ -18,7 +19,6 @@ from limpet.cli.tables.names import loose
 from limpet.cli.terminal import tell
 from limpet.errors import InputError, require
 
-Noun = Literal["row", "text", "image"]
 KINDS: dict[str, dict[str, Any]] = {
     "generator": {
         name: getattr(limpet.generators, name)
@@ -35,6 +35,11 @@ ONLY_FOR: dict[str, Noun] = {
     "groups": "row",
     "corpus": "text",
     "units": "text",
+}
+HOW_TO_GIVE: dict[Noun, str] = {
+    "row": "DATA and --row",
+    "text": "--text, or name the column of DATA that holds the texts with --corpus",
+    "image": "--image",
 }
 
 
@@ -100,6 +105,8 @@ def load_subject(
     if options.model is None:
         raise InputError("Give the model with --model: a file, module:attribute or hf:NAME.")
     loaded = load_model(options.model, trust=options.trust)
+    _check_kind(loaded, noun)
+    _tell_classes(getattr(loaded.model, "classes_", ()), options)
     shared = given(
         class_names=options.class_names,
         task=options.task or loaded.task,
@@ -135,6 +142,21 @@ def _check_inputs(data: Path | None, options: ModelOptions, noun: Noun) -> None:
         raise InputError(f"Name the column of {data} that holds the texts, with --corpus.")
     if data and noun == "image":
         raise InputError(f"An image is explained on its own. Leave out {data}.")
+
+
+def _check_kind(loaded: LoadedModel, noun: Noun) -> None:
+    reads = loaded.reads or ("row" if len(loaded.features.names) > 1 else noun)
+    if reads != noun:
+        raise InputError(f"This model takes {reads}s, not {noun}s. Give {HOW_TO_GIVE[reads]}.")
+
+
+def _tell_classes(labels: Sequence[Any], options: ModelOptions) -> None:
+    """Both options go by the model's order of classes, which a user cannot see in its file."""
+    names = options.class_names or tuple(map(str, labels))
+    if options.class_names and len(names) == len(labels):
+        tell(f"Classes: {', '.join(f'{label} is {name}' for label, name in zip(labels, names))}.")
+    if options.threshold is not None and len(names) == 2:
+        tell(f"The model predicts {names[1]} where its score for it reaches {options.threshold:g}.")
 
 
 def _read(path: Path, reading: ReadOptions, features: Features) -> pd.DataFrame:

@@ -31,13 +31,18 @@ def tell(message: object) -> None:
     print(printable(" ".join(map(str.strip, str(message).splitlines()))), file=sys.stderr)
 
 
-def for_command_line(error: Exception) -> str:
+def for_command_line(message: object) -> str:
     """One of the library's messages, with the arguments that it names spelled as options.
 
     >>> for_command_line(ValueError("Give threshold=, task='regression' or class_names."))
     "Give --threshold, --task 'regression' or --class-names."
+    >>> for_command_line("Give to=(low, high), or generator=limpet.generators.KDE().")
+    'Give --to LOW,HIGH, or --generator KDE.'
     """
-    text = re.sub(r"(?<= )(threshold|task|target|to)=(?=[\w'\"(])", r"--\1 ", str(error))
+    text = str(message).replace(" to=(low, high)", " --to LOW,HIGH")
+    if " generator=" in text:
+        text = re.sub(r"(?:limpet\.generators\.)?\b([A-Z]\w+)\(\)", r"\1", text)
+    text = re.sub(r"(?<= )(threshold|task|target|to|generator)=(?=[\w'\"(])", r"--\1 ", text)
     keywords = r"(?<= )(?:(threshold|task|target|to)=|(class_names|max_conditions|n_jobs)\b)"
     return re.sub(keywords, lambda found: "--" + found[0].rstrip("=").replace("_", "-"), text)
 

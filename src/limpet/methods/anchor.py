@@ -17,7 +17,7 @@ from limpet.model.parts import Function, as_target
 from limpet.model.requests import Allowance, Asking
 from limpet.model.scheduler import Job, Scheduler
 from limpet.model.targets import Label, Target
-from limpet.results import load, restore
+from limpet.results import load_result, restore
 from limpet.schema import Condition, Rule
 from limpet.streams import Streams
 
@@ -113,15 +113,15 @@ def check(
 
 def _read_rule(rule: Any) -> Anchor | Rule:
     if isinstance(rule, os.PathLike) or (isinstance(rule, str) and rule.endswith(".json")):
-        rule = load(rule)
+        rule = load_result(rule)
     if isinstance(rule, Mapping):
         rule = restore(rule, "The rule", thorough=True) if "format" in rule else [rule]
     if isinstance(rule, Anchor):
         return rule
     if isinstance(rule, str | bytes) or not isinstance(rule, Iterable):
         raise InputError(
-            f"A rule cannot be {rule!r:.80}. Give an Anchor, the path of a saved one, or a list "
-            'of conditions such as [{"feature": "age", "low": 40}].'
+            f"A rule cannot be {rule!r:.80}. Give an Anchor (a summary has its `anchors`), the "
+            'path of a saved one, or a list of conditions such as [{"feature": "age", "low": 40}].'
         )
     return tuple(c if isinstance(c, Condition) else Condition.written(c) for c in rule)
 

@@ -8,6 +8,7 @@ from typing import Any, Generic, get_args
 
 import numpy as np
 
+from limpet.errors import InputError
 from limpet.model.adapters import Model
 from limpet.model.estimators import Method
 from limpet.model.outputs import Outputs, as_array, concatenate
@@ -17,6 +18,14 @@ from limpet.results import Cost
 MOST_RUNNING = 64
 MOST_WAITING_BYTES = 32 * 2**20
 FIRST_TIMED_CALL = 16
+ONE_AT_A_TIME = (
+    "The model is given a batch of inputs. If it takes one at a time, wrap it: "
+    "lambda batch: [model(x) for x in batch]."
+)
+DRAWN = (
+    "The model was given inputs drawn around the one explained, so the cause can be a value from "
+    "elsewhere in the data, or a new mix of values."
+)
 
 
 @dataclass(frozen=True)
@@ -205,10 +214,9 @@ class Scheduler:
                 piece.done, piece.run.answered, answers = piece.done + count, True, answers[count:]
         elif len(by_run) == 1:
             if isinstance(failure, TypeError | AttributeError) and not first.run.answered:
-                failure.add_note(
-                    "The model is given a batch of inputs. If it takes one at a time, wrap it: "
-                    "lambda batch: [model(x) for x in batch]."
-                )
+                failure.add_note(ONE_AT_A_TIME)
+            elif total > 1 and not isinstance(failure, InputError):
+                failure.add_note(DRAWN)
             first.run.finish(failure)
         else:  # find the guilty explanation, and spare the rest
             for own in by_run.values():
@@ -216,8 +224,7 @@ class Scheduler:
 
 
 def _charge(run: _Run, rows: int, seconds_per_row: float) -> None:
-    spent = run.allowance.cost
-    run.allowance.cost = Cost(spent.rows + rows, spent.calls + 1)
+    run.allowance.cost += Cost(rows, 1)
     run.allowance.seconds -= rows * seconds_per_row
 
 

@@ -57,6 +57,8 @@ class Question:
         if len(found) == n or search.cut_short:
             status = "found" if len(found) == n else "out_of_budget"
         notes = moves.notes()
+        if status == "none_found" and moves.untried:
+            notes.append(moves.untried)
         if status == "found" and search.cut_short:
             notes.append("The budget or the time cut the search short: smaller changes may exist.")
         return Counterfactuals(

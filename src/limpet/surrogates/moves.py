@@ -30,6 +30,8 @@ class Moves(Source):
     """An example with a higher `likeness` to an earlier one is a repeat, and is left out."""
     shrink_rounds: int = 4
     """Most times that the best examples are shrunk."""
+    untried: str | None = None
+    """What else could be tried, for a search that finds nothing."""
 
     @abstractmethod
     def propose(self, effort: int, leads: Samples, rng: np.random.Generator) -> Samples:

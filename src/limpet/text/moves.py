@@ -39,6 +39,11 @@ class TextMoves(Copies, Moves):
                 else:
                     self.free = self.free[self.free != unit]
         self.load(replace(rewording, choices=choices))
+        if self.options.max() == 1 and rewording.text.kind == "words" and not limits.ranges:
+            self.untried = (
+                "Words were only hidden. To try others in their place, give generator=MaskedLM(), "
+                "or with a corpus Word2Vec()."
+            )
 
     def propose(self, effort: int, leads: Samples, rng: np.random.Generator) -> Samples:
         """One more change to the text or to each lead, and then ever larger random ones."""

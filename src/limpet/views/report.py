@@ -28,12 +28,12 @@ class Case:
     """The results that explain one input."""
 
     name: str | None = None
-    position: int | None = None
-    """Where the input is in a batch."""
+    row: Any = None
+    """What a batch calls the input."""
     results: list[Any] = field(default_factory=list)
 
-    def add(self, result: Any, position: int | None = None) -> None:
-        self.position = position if self.position is None else self.position
+    def add(self, result: Any, row: Any = None) -> None:
+        self.row = row if self.row is None else self.row
         if result not in self.results:
             self.results.append(result)
             self.results.sort(key=lambda each: [not isinstance(each, kind) for kind in KINDS])
@@ -95,12 +95,12 @@ def _cases(found: list[tuple[str | None, Any]]) -> list[Case]:
     return list(cases.values())
 
 
-def _members(batch: Batch[Any]) -> dict[Any, tuple[Any, int]]:
-    """The first result for each distinct input, and its position."""
-    members: dict[Any, tuple[Any, int]] = {}
-    for position, result in enumerate(batch):
+def _members(batch: Batch[Any]) -> dict[Any, tuple[Any, Any]]:
+    """The first result for each distinct input, and its row."""
+    members: dict[Any, tuple[Any, Any]] = {}
+    for row, result in zip(batch.rows, batch):
         if isinstance(result, KINDS):
-            members.setdefault(_identity(result), (result, position))
+            members.setdefault(_identity(result), (result, row))
     return members
 
 

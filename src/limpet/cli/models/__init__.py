@@ -53,6 +53,8 @@ def _load_file(path: Path, trust: bool) -> LoadedModel:
         return describe(_unpickle(path, trust))
     if ".skops" in suffixes:
         return describe(load_skops(path, trust))
+    if path.suffix.lower() == ".py":
+        raise InputError(f"Say which object of the file is the model, as in {path}:model.")
     if ".onnx" in suffixes:
         return load_onnx(path)
     raise InputError(f"This is not a model that limpet reads. A model is {FORMS}.")
@@ -87,4 +89,5 @@ def _load_pipeline(name: str) -> LoadedModel:
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
         head = (config.architectures or [""])[0].rpartition("For")[2]
         task = PIPELINE_TASKS.get(head)
-        return LoadedModel(transformers.pipeline(task, model=name, trust_remote_code=False))
+        pipeline = transformers.pipeline(task, model=name, trust_remote_code=False)
+    return LoadedModel(pipeline, reads="image" if pipeline.tokenizer is None else "text")

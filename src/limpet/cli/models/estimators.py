@@ -45,13 +45,19 @@ def describe(model: Any) -> LoadedModel:
         model = Prepared(model, _as_array)
     elif features.categories and _is_boosted(model):
         model = Prepared(model, partial(_with_categories, features.categories))
-    return LoadedModel(model, features)
+    return LoadedModel(model, features, reads="text" if _reads_text(model) else None)
 
 
 def _is(model: Any, library: str, name: str) -> bool:
     """Like `isinstance`, without importing the library."""
     kinds = type(model).__mro__
     return any(kind.__name__ == name and kind.__module__.startswith(library) for kind in kinds)
+
+
+def _reads_text(step: Any) -> bool:
+    if _is(step, "sklearn", "Pipeline"):
+        return _reads_text(step[0])
+    return _is(step, "sklearn", "CountVectorizer") or _is(step, "sklearn", "HashingVectorizer")
 
 
 def _is_boosted(model: Any) -> bool:

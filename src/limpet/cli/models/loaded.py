@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,8 @@ import pandas as pd
 from limpet.cli.tables import Features
 from limpet.errors import InputError
 from limpet.model.outputs import Task
+
+Noun = Literal["row", "text", "image"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class LoadedModel:
     model: Any
     features: Features = field(default_factory=Features)
     task: Task | None = None
+    reads: Noun | None = None
+    """The kind of input, where it is neither unknown nor told by `features`."""
 
 
 @contextmanager
