@@ -54,8 +54,11 @@ class Result(Value):
 
     def save(self, path: PathLike) -> None:
         """Write the result as JSON, whole or not at all. `limpet.load` reads it back."""
-        if Path(path).suffix.lower() == BATCH_SUFFIX:
-            raise InputError(f"{BATCH_SUFFIX} is for batches. Save one result as .json.")
+        if Path(path).suffix.lower() in (BATCH_SUFFIX, ".html", ".htm"):
+            raise InputError(
+                f"save() writes one result as JSON, so end the name with .json. {BATCH_SUFFIX} is "
+                "for batches, and limpet.report(result, path) writes a page."
+            )
         with write_whole(path) as draft:
             draft.write_text(json.dumps(self.to_dict(), allow_nan=False) + "\n", encoding="utf-8")
 

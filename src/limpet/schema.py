@@ -97,6 +97,10 @@ class Schema(Value):
         """One term of a surrogate, as the instance has it: "age = 31", "segment 7"."""
         return str(name)
 
+    def term_unit(self, term: int) -> str:
+        """What a term's slope is per."""
+        return "unit"
+
     def show_term(self, term: int, value: float) -> str:
         """A value of a term that is not binary."""
         return show_number(value)

@@ -89,6 +89,10 @@ def test_a_saved_batch_keeps_its_index(explainer, xs, tmp_path):
         batch.save(tmp_path / "batch.json")
     with pytest.raises(limpet.InputError, match="for batches"):
         batch[0].save(tmp_path / "batch.jsonl")
+    with pytest.raises(limpet.InputError, match="writes a page"):
+        batch[0].save(tmp_path / "anchor.html")
+    with pytest.raises(limpet.InputError, match="one by one"):
+        explainer.check(batch)
     explainer.anchor_many(xs, checkpoint=tmp_path / "work.jsonl")
     with pytest.raises(limpet.InputError, match="starts a checkpoint"):
         limpet.load(tmp_path / "work.jsonl")

@@ -147,7 +147,7 @@ def test_the_command_gives_the_librarys_result(cli, pipeline, method, words, opt
     expected = getattr(explainer, method)(DATA.iloc[[3]], **options)
     assert restored(said.out) == limpet.load("one.json") == expected
     assert "'ID'" in said.err
-    assert "0 is no, 1 is yes" in said.err and "predicts yes where" in said.err
+    assert "0 is no, 1 is yes" in said.err and "predicts yes wherever" in said.err
 
 
 def test_json_is_alone_on_standard_output_whatever_the_model_prints():
@@ -171,6 +171,28 @@ def test_a_model_given_the_wrong_kind_of_input(cli, pipeline):
     joblib.dump(reader.fit(["so cold", "so good"], [0, 1]), "reader.pkl")
     assert "--corpus" in cli("explain data.csv --row 0 --model reader.pkl --trust", code=2).err
     assert "takes rows" in cli("explain --text cold --model model.pkl --trust", code=2).err
+
+
+def test_a_code_that_lost_its_zeros_and_one_that_the_model_lacks(cli, folder):
+    coded = DATA.assign(zone=DATA.zone.map("{:04}".format))
+    encode = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["zone"]))
+    joblib.dump(make_pipeline(encode, LogisticRegression()).fit(coded, DATA.zone > 10), "m.pkl")
+    DATA.assign(zone=[*DATA.zone[:-1], 99]).to_csv("data.csv", index=False)
+    row = int(DATA.zone.idxmin())
+    said = cli(f"explain data.csv --model m.pkl --trust --row {row} --out a.html")
+    assert "zone is 0010" in said.out and "predicts False" in said.out
+    assert "the model does not know" in (folder / "a.html").read_text("utf-8")
+
+
+def test_rules_keep_the_names_that_lightgbm_rewrites(cli):
+    table = DATA[["income", "zone"]].rename(columns={"income": "net income"})
+    model = pytest.importorskip("lightgbm").LGBMClassifier(n_estimators=5, verbose=-1, n_jobs=1)
+    model.fit(table, DATA.income > 50).booster_.save_model("model.txt")
+    joblib.dump(LogisticRegression().fit(table, (DATA.income > 50).astype(int)), "other.pkl")
+    table.to_csv("data.csv", index=False)
+    cli("explain data.csv --model model.txt --row 0 --out rule.json")
+    assert 0 < limpet.load("rule.json").applies(table).sum() < len(table)
+    cli("check rule.json data.csv --model other.pkl --trust --precision 0.8")
 
 
 def test_advice_is_given_as_options(cli):
@@ -235,7 +257,7 @@ def test_a_row_that_fails_loses_no_other(cli, folder):
 def test_a_row_is_not_blamed_for_a_value_elsewhere(cli):
     DATA.assign(income=[20, *[1000] * 199], zone=[10, *[99] * 199]).to_csv("data.csv", index=False)
     err = cli("explain data.csv --model users:fragile --row 0", code=2).err
-    assert "no such zone" in err and "elsewhere in the data" in err
+    assert "no such zone and more" in err and "elsewhere in the data" in err
 
 
 @pytest.mark.parametrize(
@@ -314,6 +336,7 @@ def test_no_input_is_overwritten(cli, folder, line):
         ("--row 0 --method surrogate --precision 0.9", "--precision does not apply"),
         ("--row 0 --generator Nope", "Choose one of KDE"),
         ("--row 0 --generator KDE(open('x','w'))", "numbers or quoted text"),
+        ("--row 0 --target outcome", "not the label's column"),
         ("--row 0 --categorical nope", "nope"),
         ("--row 0 --skip-rows x", "--skip-rows"),
         ("--row 0 --threshold 0.5", "threshold needs scores"),

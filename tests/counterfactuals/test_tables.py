@@ -231,3 +231,11 @@ def test_no_example_is_padded_with_a_change_that_does_nothing():
     explainer = limpet.TabularExplainer(lambda rows: rows["sex"] == "f", data)
     result = explainer.counterfactuals({"sex": "m", "fare": 25.0})
     assert (result.status, result.changes) == ("fewer_than_asked", [{"sex": ("m", "f")}])
+
+
+def test_examples_that_repeat_a_change_say_so():
+    data = pd.DataFrame({"debt": np.arange(100), "age": np.arange(100) * 7 % 60})
+    one_way = limpet.TabularExplainer(lambda rows: rows.debt > 50, data)
+    assert "repeat another's changes" in str(one_way.counterfactuals(data.iloc[2], n=2))
+    two_ways = limpet.TabularExplainer(lambda rows: (rows.debt > 50) | (rows.age > 40), data)
+    assert not two_ways.counterfactuals(data.iloc[2], n=2).notes

@@ -146,3 +146,9 @@ def test_a_few_strong_columns_are_found_among_more_columns_than_rows():
 def test_bad_options_name_the_fix(numbers, options, message):
     with pytest.raises(InputError, match=message):
         TabularExplainer(line, numbers).surrogate(numbers[0], **options)
+
+
+def test_the_slope_of_a_date_is_per_day():
+    data = pd.DataFrame({"due": pd.date_range("2024-01-01", periods=300)})
+    explainer = TabularExplainer(lambda rows: 2.0 * rows.due.dt.dayofyear, data)
+    assert "+2 per day" in str(explainer.surrogate(data.iloc[[150]]))

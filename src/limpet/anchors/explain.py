@@ -63,7 +63,7 @@ class Inquiry:
             status = "out_of_budget" if ran_out or status == "out_of_budget" else "not_reached"
         empty = status == "certified" and not judge.verdict.rule
         remarks = (yield from _on_blanks(probe)) if empty else ()
-        anchor = self._anchor(judge, status, own.decision(), search)
+        anchor = self._anchor(judge, status, own, own.decision(), search)
         return replace(anchor, notes=(*remarks, *anchor.notes))
 
     def check(
@@ -86,7 +86,7 @@ class Inquiry:
         if isinstance(target := judge.probe.target, Label):
             prediction = target.label
         prediction = own.decision() if prediction is None else prediction
-        return self._anchor(judge, judge.verdict.status, prediction, None)
+        return self._anchor(judge, judge.verdict.status, own, prediction, None)
 
     def _judge(self, own: Outputs, allowance: Allowance, phase: str) -> Asking[Judge]:
         def typical() -> Request:
@@ -99,7 +99,7 @@ class Inquiry:
         return Judge(probe, self.settings, self.streams, phase)
 
     def _anchor(
-        self, judge: Judge, status: Status, prediction: Any, search: Search | None
+        self, judge: Judge, status: Status, own: Outputs, prediction: Any, search: Search | None
     ) -> Anchor:
         attempt, probe, space = judge.verdict, judge.probe, self.space
         assert attempt is not None
@@ -142,7 +142,7 @@ class Inquiry:
             example_records=_shown(space, trials, agree=True),
             exception_records=_shown(space, trials, agree=False),
             cost=probe.allowance.cost,
-            notes=tuple(notes),
+            notes=(*own.notes(self.settings.threshold), *notes),
         )
 
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import textwrap
 import traceback
 import warnings
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ from limpet.cli.report import report
 from limpet.cli.summarize import summarize
 from limpet.cli.terminal import Answer, Exit, claim_stdout, for_command_line, tell
 from limpet.errors import InputError
+
+LONGEST_CAUSE = 300
 
 app = App(
     name="limpet",
@@ -63,7 +66,7 @@ def _describe(error: BaseException) -> str:
         return f"{error} See --help."
     if isinstance(error, ImportError | OSError):
         return str(error)
-    cause = str(error).strip().partition("\n")[0].rstrip(".")
+    cause = textwrap.shorten(str(error), LONGEST_CAUSE).rstrip(".")
     advice = [
         *getattr(error, "__notes__", ()),
         "To see where it came from, set LIMPET_TRACEBACK=1.",

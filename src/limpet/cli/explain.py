@@ -60,7 +60,7 @@ def explain(
             return explain_rows(subject, numbers, method, arguments | batch, out)
         x = subject.one(numbers[0])
     result = getattr(subject.explainer, method)(x, **arguments)
-    save(result, out)
+    save(result, out, subject.notes)
     return Answer(show(result, as_json))
 
 

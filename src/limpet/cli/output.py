@@ -42,14 +42,14 @@ def show(result: Result, as_json: bool) -> str:
     return str(replace(result, notes=tuple(map(for_command_line, result.notes))))
 
 
-def save(result: Result, path: Path | None) -> None:
-    """Write one result as JSON or as a page, if a path is given."""
+def save(result: Result, path: Path | None, notes: Sequence[str]) -> None:
+    """Write one result as JSON or as a page, if a path is given. A page shows the `notes`."""
     if path is None:
         return
     if path.suffix.lower() == ".json":
         result.save(path)
     else:
-        limpet.report([result], path)
+        limpet.report([result], path, notes=notes)
     tell(f"Wrote {path}.")
 
 

@@ -42,13 +42,14 @@ def report(
     picking = given(k=k, candidates=candidates, n_jobs=n_jobs)
     saved = files and all(path.suffix.lower() in SAVED_FILES for path in files)
     if model.model and len(files) == 1:
-        results = list(_audit(load_subject(files[0], model, reading), rows, picking, settings))
-        heading = {"title": f"Why {Path(model.model).name} decides as it does on {files[0].name}"}
+        subject = load_subject(files[0], model, reading)
+        title = f"Why {Path(model.model).name} decides as it does on {files[0].name}"
+        results = _audit(subject, rows, picking, settings)
+        limpet.report(results, out, title=title, notes=subject.notes)
     elif saved and not (rows or picking) and (model, settings) == (ModelOptions(), MethodOptions()):
-        results, heading = list(map(limpet.load, files)), {}
+        limpet.report(map(limpet.load, files), out)
     else:
         raise InputError("Give one DATA file with --model, or else only saved results and --out.")
-    limpet.report(results, out, **heading)
     tell(f"Wrote {out}.")
     return Answer()
 

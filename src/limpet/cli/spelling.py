@@ -40,7 +40,8 @@ def construct(option: str, text: str, kinds: Mapping[str, Callable[..., Any]]) -
     name = name.strip().rpartition(".")[2]  # as messages have it: limpet.generators.KDE()
     kind = {known.lower(): kind for known, kind in kinds.items()}.get(name.lower())
     if kind is None:
-        raise InputError(f"{option} cannot be {name!r}. Choose one of {', '.join(kinds)}.")
+        hint = " It is not the label's column: limpet needs none." * (option == "--target")
+        raise InputError(f"{option} cannot be {name!r}. Choose one of {', '.join(kinds)}.{hint}")
     try:
         call: Any = ast.parse(f"_({rest if bracket else ')'}", mode="eval").body
         values = [ast.literal_eval(value) for value in call.args]

@@ -14,10 +14,11 @@ from limpet.cli.models import load_model
 from limpet.cli.models.loaded import LoadedModel, Noun
 from limpet.cli.options import ClaimOptions, ModelOptions, given
 from limpet.cli.spelling import construct, literal
-from limpet.cli.tables import Features, ReadOptions, read_table
+from limpet.cli.tables import Features, ReadOptions, Table, read_table
 from limpet.cli.tables.names import loose
 from limpet.cli.terminal import tell
 from limpet.errors import InputError, require
+from limpet.model.outputs import on_threshold
 
 KINDS: dict[str, dict[str, Any]] = {
     "generator": {
@@ -50,6 +51,8 @@ class Subject:
     explainer: limpet.Explainer
     data: pd.DataFrame | pd.Series | None
     model: Any
+    notes: Sequence[str] = ()
+    """On how DATA was read."""
 
     @property
     def rows(self) -> pd.DataFrame | pd.Series:
@@ -118,14 +121,19 @@ def load_subject(
     if noun == "image":
         return Subject(limpet.ImageExplainer(loaded.model, **shared), None, loaded.model)
     if noun == "row" and data:
-        frame = _read(data, reading, loaded.features)
+        table = _read(data, reading, loaded.features)
+        frame = table.frame
         codes = [field.name for field in like.fields if field.type == "category"] if like else []
-        named = [_feature(name, frame) for name in options.categorical]
-        named += [name for name in codes if name in frame]
         # A column that the model encodes as a category is one, even if it holds numbers.
-        shared["categorical"] = list(dict.fromkeys([*named, *loaded.features.categories]))
+        named = [
+            *options.categorical,
+            *loaded.features.categories,
+            *filter(frame.__contains__, codes),
+        ]
+        shared["categorical"] = list(dict.fromkeys(_feature(name, frame) for name in named))
         shared["groups"] = options.groups and _by_feature("--groups", options.groups, frame)
-        return Subject(limpet.TabularExplainer(loaded.model, frame, **shared), frame, loaded.model)
+        explainer = limpet.TabularExplainer(loaded.model, frame, **shared)
+        return Subject(explainer, frame, loaded.model, table.notes)
     texts = _read_texts(data, reading, options.corpus) if data and options.corpus else None
     corpus = None if texts is None else texts.tolist()
     shared |= given(units=options.units or (like and like.split))
@@ -156,18 +164,18 @@ def _tell_classes(labels: Sequence[Any], options: ModelOptions) -> None:
     if options.class_names and len(names) == len(labels):
         tell(f"Classes: {', '.join(f'{label} is {name}' for label, name in zip(labels, names))}.")
     if options.threshold is not None and len(names) == 2:
-        tell(f"The model predicts {names[1]} where its score for it reaches {options.threshold:g}.")
+        tell(on_threshold(names[1], options.threshold))
 
 
-def _read(path: Path, reading: ReadOptions, features: Features) -> pd.DataFrame:
+def _read(path: Path, reading: ReadOptions, features: Features) -> Table:
     table = read_table(path, reading, features)
     for note in table.notes:
         tell(note)
-    return table.frame
+    return table
 
 
 def _read_texts(path: Path, reading: ReadOptions, column: str) -> pd.Series:
-    frame = _read(path, replace(reading, text_columns=(column,)), Features([column]))
+    frame = _read(path, replace(reading, text_columns=(column,)), Features([column])).frame
     return frame[column].fillna("")
 
 

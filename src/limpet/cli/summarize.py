@@ -39,5 +39,5 @@ def summarize(
     (arguments,) = subject.arguments(settings, method)
     arguments |= given(k=k, method=method, candidates=candidates, n_jobs=n_jobs)
     summary = subject.explainer.summarize(subject.many(), **arguments)
-    save(summary, out)
+    save(summary, out, subject.notes)
     return Answer(show(summary, as_json))

@@ -40,6 +40,7 @@ def for_command_line(message: object) -> str:
     'Give --to LOW,HIGH, or --generator KDE.'
     """
     text = str(message).replace(" to=(low, high)", " --to LOW,HIGH")
+    text = text.replace("ive the explainer ", "ive ").replace("limpet.targets.", "")
     if " generator=" in text:
         text = re.sub(r"(?:limpet\.generators\.)?\b([A-Z]\w+)\(\)", r"\1", text)
     text = re.sub(r"(?<= )(threshold|task|target|to|generator)=(?=[\w'\"(])", r"--\1 ", text)

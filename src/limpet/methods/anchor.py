@@ -17,7 +17,7 @@ from limpet.model.parts import Function, as_target
 from limpet.model.requests import Allowance, Asking
 from limpet.model.scheduler import Job, Scheduler
 from limpet.model.targets import Label, Target
-from limpet.results import load_result, restore
+from limpet.results import Result, load_result, restore
 from limpet.schema import Condition, Rule
 from limpet.streams import Streams
 
@@ -118,12 +118,15 @@ def _read_rule(rule: Any) -> Anchor | Rule:
         rule = restore(rule, "The rule", thorough=True) if "format" in rule else [rule]
     if isinstance(rule, Anchor):
         return rule
-    if isinstance(rule, str | bytes) or not isinstance(rule, Iterable):
+    listed = isinstance(rule, Iterable) and not isinstance(rule, str | bytes)
+    conditions = list(rule) if listed else []
+    if not listed or any(isinstance(each, Result) for each in conditions):
         raise InputError(
-            f"A rule cannot be {rule!r:.80}. Give an Anchor (a summary has its `anchors`), the "
-            'path of a saved one, or a list of conditions such as [{"feature": "age", "low": 40}].'
+            f"A rule cannot be {rule!r:.80}. Give one Anchor, the path of its .json file, or a "
+            'list of conditions such as [{"feature": "age", "low": 40}]. Check those of a batch, '
+            "or a summary's `anchors`, one by one."
         )
-    return tuple(c if isinstance(c, Condition) else Condition.written(c) for c in rule)
+    return tuple(c if isinstance(c, Condition) else Condition.written(c) for c in conditions)
 
 
 def _as_saved(

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from limpet.errors import InputError, ModelOutputError
+from limpet.rounding import show_number
 
 Task = Literal["classification", "regression", "multilabel", "structured"]
 
@@ -99,6 +100,17 @@ class Outputs:
     def decision(self, row: int = 0) -> Any:
         """One decision as a plain Python value."""
         return plain(self.decisions[row])
+
+    def notes(self, threshold: float | None) -> list[str]:
+        """Which of two classes the user's `threshold` is for: the order is easily mistaken."""
+        if threshold is None or self.task != "classification" or not self.classes.labels:
+            return []
+        return [on_threshold(self.classes.name(self.classes.labels[-1]), threshold)]
+
+
+def on_threshold(name: str, threshold: float) -> str:
+    least = show_number(threshold)
+    return f"The model predicts {name} wherever its score for {name} is {least} or more."
 
 
 def plain(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """Calling an ONNX Runtime session."""
 
+import re
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -63,12 +64,17 @@ def _source(session: Any) -> bytes | str:
 
 
 def _column(batch: Any, name: str) -> Any:
-    if name not in getattr(batch, "column_names", getattr(batch, "columns", ())):
+    columns = list(getattr(batch, "column_names", getattr(batch, "columns", ())))
+    # An exporter writes "_" for the spaces and marks in a column's name.
+    found = (
+        [name] if name in columns else [c for c in columns if re.sub(r"\W", "_", str(c)) == name]
+    )
+    if len(found) != 1:
         raise InputError(
             f"The ONNX model has several inputs, and the data has no column for {name!r}. Give a "
             "frame with a column for each input, or wrap the session in a function."
         )
-    return batch[name]
+    return batch[found[0]]
 
 
 def _tensor(part: Any, entry: Any) -> np.ndarray:

@@ -56,7 +56,9 @@ class Question:
         status: Status = "fewer_than_asked" if found else "none_found"
         if len(found) == n or search.cut_short:
             status = "found" if len(found) == n else "out_of_budget"
-        notes = moves.notes()
+        notes = [*own.notes(self.settings.threshold), *moves.notes()]
+        if status == "found" and not search.best()[1]:
+            notes.append("Some of these repeat another's changes: no more distinct ways turned up.")
         if status == "none_found" and moves.untried:
             notes.append(moves.untried)
         if status == "found" and search.cut_short:

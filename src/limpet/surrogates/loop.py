@@ -47,6 +47,7 @@ class Survey:
     score: Score
     evidence: Evidence
     decision: Any
+    on_threshold: list[str]
     undecided: bool
     """Whether time ran out before the model's own decision was asked for."""
     plain: bool
@@ -87,6 +88,7 @@ class Survey:
         tests, draws, families = self._draw(0, count, held_out)
         samples = np.concatenate([self.near.instance, tests, draws])
         outputs = yield from self._first_outputs(samples, apart)
+        self.on_threshold = outputs.notes(self.recipe.settings.threshold)
         self.score = choose_score(outputs[:1], self.decision, self.recipe.label, self.recipe.target)
         samples, scores = samples[: len(outputs)], self.score.of(outputs)
         self.scored.append((samples[1:], scores[1:]))
@@ -193,7 +195,7 @@ class Survey:
         notes += remarks.on_stopping(converged, self.out_of_time, self.undecided, len(evidence))
         return Surrogate(
             cost=self.allowance.cost,
-            notes=(*notes, *near.notes()),
+            notes=(*self.on_threshold, *notes, *near.notes()),
             score=self.score.detached(),
             prediction=evidence.own_score,
             decision=self.decision,

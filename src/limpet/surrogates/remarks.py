@@ -36,8 +36,8 @@ def about(
         )
     if not score.graded:
         notes.append(
-            "The output is only yes or no, counted as 1 or 0. A model that gives scores, such as "
-            "probabilities, gets finer weights."
+            "The output is only yes or no, counted as 1 or 0. A model that gives scores as "
+            "plain numbers, such as an array of probabilities, gets finer weights."
         )
     if not varied.all() and not evidence.one_scale:
         fixed = [str(name) for name, moved in zip(names, varied) if not moved]

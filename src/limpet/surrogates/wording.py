@@ -53,7 +53,8 @@ def _cells(surrogate: Surrogate, term: int) -> list[str]:
         return [caption, figure(fit.weights[term])]
     doubt = fit.errors[term] if fit.errors[term] > NEGLIGIBLE * abs(fit.weights[term]) else 0
     error = f"± {figure(doubt, 2)}" if math.isfinite(fit.errors[term]) else ""
-    slope = "" if surrogate.binary[term] else f"{figure(fit.slopes[term], sign='+')} per unit"
+    unit = "unit" if surrogate.settings.transform else surrogate.schema.term_unit(term)
+    slope = "" if surrogate.binary[term] else f"{figure(fit.slopes[term], sign='+')} per {unit}"
     cells = [caption, figure(fit.weights[term], sign="+"), error, slope]
     if isinstance(fit, StatisticsFit):
         cells += [f"mean {figure(fit.means[term])}", f"median {figure(fit.medians[term])}"]

@@ -146,6 +146,10 @@ class TableSchema(Schema):
             cell = float(f"{cell:.6g}")
         return f"{name} is missing" if cell is None else f"{name} = {field.show(cell)}"
 
+    def term_unit(self, term: int) -> str:
+        field = self.fields[term]
+        return "day" if field.type == "date" else (field.unit or "unit").removesuffix("s")
+
     def show_term(self, term: int, value: float) -> str:
         field = self.fields[term]
         return field.show(field.cell(value * DAY if field.type == "date" else value))

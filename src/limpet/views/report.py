@@ -40,7 +40,11 @@ class Case:
 
 
 def report(
-    results: Any, path: PathLike, *, title: str = "Why the model decides as it does"
+    results: Any,
+    path: PathLike,
+    *,
+    title: str = "Why the model decides as it does",
+    notes: Iterable[str] = (),
 ) -> None:
     """Write one HTML file that needs no script and no network, whole or not at all.
 
@@ -49,6 +53,7 @@ def report(
             the same input stand side by side. A dict's keys become headings.
         path: The file to write.
         title: The report's heading.
+        notes: Sentences for the top of the page, such as where the data came from.
     """
     from limpet.views.html import render
 
@@ -56,8 +61,9 @@ def report(
     if not found:
         raise InputError("There is nothing to report. Give at least one result.")
     overviews = [(name, each) for name, each in found if not isinstance(each, KINDS)]
+    top = {"title": title, "notes": [notes] if isinstance(notes, str) else notes}
     with write_whole(path) as draft:
-        page = render("report.html", title=title, overviews=overviews, cases=_cases(found))
+        page = render("report.html", **top, overviews=overviews, cases=_cases(found))
         draft.write_text(page, encoding="utf-8")
 
 

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from limpet.cli.models.loaded import LoadedModel, as_category, as_numbers, unreadable
+from limpet.cli.models.loaded import LoadedModel, as_category, as_numbers, named, unreadable
 from limpet.cli.tables import Features
 from limpet.errors import InputError, require
 from limpet.model.boosters import XGBOOST_LINKS, lightgbm_task
@@ -33,7 +33,7 @@ class Boosted:
     task: Task | None
 
     def __call__(self, batch: Any) -> np.ndarray:
-        columns = [self._encode(column) for _, column in pd.DataFrame(batch).items()]
+        columns = [self._encode(column) for _, column in named(batch, self.features).items()]
         scores = self.score(np.column_stack(columns))
         if self.task == "classification" and scores.ndim == 1:
             return np.column_stack([1 - scores, scores])
@@ -131,4 +131,4 @@ def lightgbm_features(booster: Any) -> Features:
             "LightGBM did not save which columns its categories belong to, "
             f"as happens with ordered ones. {WRAP_IT}"
         )
-    return Features(names, len(names), dict(zip(columns, stored)))
+    return Features(names, len(names), dict(zip(columns, stored)), underscored=True)

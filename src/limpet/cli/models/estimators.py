@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from limpet.cli.models import boosters
-from limpet.cli.models.loaded import LoadedModel, as_category, unreadable
+from limpet.cli.models.loaded import LoadedModel, as_category, named, unreadable
 from limpet.cli.tables import Features
 from limpet.errors import InputError
 
@@ -44,7 +44,7 @@ def describe(model: Any) -> LoadedModel:
     if features.count and not features.names:
         model = Prepared(model, _as_array)
     elif features.categories and _is_boosted(model):
-        model = Prepared(model, partial(_with_categories, features.categories))
+        model = Prepared(model, partial(_with_categories, features))
     return LoadedModel(model, features, reads="text" if _reads_text(model) else None)
 
 
@@ -68,9 +68,9 @@ def _as_array(batch: Any) -> Any:
     return np.asarray(batch) if isinstance(batch, pd.DataFrame) else batch
 
 
-def _with_categories(categories: dict[str, list[Any]], batch: pd.DataFrame) -> pd.DataFrame:
-    columns = {name: as_category(batch[name], known) for name, known in categories.items()}
-    return batch.assign(**columns)
+def _with_categories(features: Features, batch: pd.DataFrame) -> pd.DataFrame:
+    frame, categories = named(batch, features), features.categories
+    return frame.assign(**{name: as_category(frame[name], categories[name]) for name in categories})
 
 
 def _features(model: Any) -> Features:
@@ -80,7 +80,12 @@ def _features(model: Any) -> Features:
         return boosters.lightgbm_features(model.booster_)
     if _is(model, "catboost", "CatBoost"):
         names = model.feature_names_
-        return Features(() if names[0] == "0" else names, len(names))
+        if names[0] == "0":
+            return Features(count=len(names))
+        # CatBoost keeps only hashes of its categories.
+        return Features(
+            names, len(names), {names[i]: None for i in model.get_cat_feature_indices()}
+        )
     names = list(getattr(model, "feature_names_in_", ()))
     count = getattr(model, "n_features_in_", None)
     return Features(names, count, _categories(model, names))

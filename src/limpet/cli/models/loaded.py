@@ -38,6 +38,12 @@ def unreadable(kind: str) -> Iterator[None]:
         raise InputError(f"Cannot load it as {kind} ({type(error).__name__}: {cause}).") from error
 
 
+def named(batch: Any, features: Features) -> pd.DataFrame:
+    """A batch under the model's own names for its columns, if it has any."""
+    frame = pd.DataFrame(batch)
+    return frame.set_axis(features.names, axis=1) if features.names else frame
+
+
 def as_numbers(column: pd.Series) -> np.ndarray:
     """A column as floats, for a model that takes nothing else."""
     numbers = pd.to_numeric(column.astype(object), errors="coerce")

@@ -27,4 +27,4 @@ def _features(inputs: list[Any]) -> Features:
     if len(inputs) == 1:
         return Features(count=widths[0] if isinstance(widths[0], int) else None)
     texts: dict[str, list[Any]] = {e.name: [] for e in inputs if e.type == "tensor(string)"}
-    return Features([entry.name for entry in inputs], len(inputs), texts)
+    return Features([entry.name for entry in inputs], len(inputs), texts, underscored=True)

@@ -48,7 +48,9 @@ def _read(path: Path, options: ReadOptions, features: Features | None) -> Table:
     texts = locate(options.text_columns, names)
     interpreter = Interpreter(cells, grid, options, notes)
     columns = {
-        name: interpreter.read(position, features.categories.get(name), position in texts)
+        features.spelling(name, names[position]): interpreter.read(
+            position, features.categories.get(name), position in texts
+        )
         for name, position in match_columns(names, features, options.columns, notes).items()
     }
     return Table(pd.DataFrame(columns).reset_index(drop=True), notes)

@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,12 +17,25 @@ class Features:
     Attributes:
         names: Its columns, in order; empty if it does not name them.
         count: How many columns it takes, if known.
-        categories: The values that it knows, by column. An empty list means any text.
+        categories: The values that it knows, by column. An empty list means any text, and
+            None any value.
+        underscored: Whether its library wrote "_" in place of spaces or marks in `names`.
     """
 
     names: Sequence[str] = ()
     count: int | None = None
-    categories: dict[str, list[Any]] = field(default_factory=dict)
+    categories: Mapping[str, Any] = field(default_factory=dict)
+    underscored: bool = False
+
+    def spelling(self, name: str, in_file: str) -> str:
+        """A column's name as the model was trained on it, so that rules suit the user's table.
+
+        >>> Features(underscored=True).spelling("Net_income", "NET INCOME")
+        'Net income'
+        """
+        if not self.underscored or len(name) != len(in_file) or loose(name) != loose(in_file):
+            return name
+        return "".join(theirs if ours == "_" else ours for ours, theirs in zip(name, in_file))
 
 
 def fold(text: object) -> str:
