@@ -12,6 +12,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from joblib.externals.loky import get_reusable_executor
 
 from benchmarks.measure import Explanation, Run, timed
 from benchmarks.report import Goal, ratio
@@ -51,6 +52,7 @@ def many_rows(task: Task, count: int) -> np.ndarray:
 def limpet_many(task_name: str, rows: int, times: int = 1, reuse: bool = False) -> Run:
     task = load_task(task_name)
     xs = many_rows(task, rows * times)
+    get_reusable_executor().shutdown()  # or the workers of an earlier run would be there already
     warm_up = limpet_explainer(task, task.model.predict)
     _, start_up = timed(warm_up.anchor_many, task.train[-2:], n_jobs=2)
     with tempfile.NamedTemporaryFile("r") as log:
