@@ -79,5 +79,8 @@ def specimens():
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    for name, result in specimens().items():
+    results = specimens()
+    for name, result in results.items():
         result.save(FOLDER / f"{name}.json")
+    pair = [results["table_anchor"], results["table_failure"]]
+    limpet.Batch(pair, pair[0].cost, ["first", "second"]).save(FOLDER / "table_batch.jsonl")

@@ -21,6 +21,13 @@ def test_a_file_of_format_1_loads_with_nothing_lost(path):
     assert str(result) and result.to_dict() == json.loads(path.read_text())
 
 
+def test_a_batch_of_format_1_loads_with_nothing_lost(tmp_path):
+    batch = limpet.load(FOLDER / "table_batch.jsonl")
+    batch.save(tmp_path / "again.jsonl")
+    assert batch[0].certified and list(batch.failures) == [1]
+    assert (tmp_path / "again.jsonl").read_text() == (FOLDER / "table_batch.jsonl").read_text()
+
+
 def test_there_is_a_file_of_every_kind_of_result():
     kinds = {kind for kind in Result.__subclasses__() if kind.__module__.startswith("limpet.")}
     assert {type(limpet.load(path)) for path in FILES} == kinds

@@ -5,9 +5,19 @@ import re
 import sys
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import TextIO
+from typing import Any, TextIO
 
 from limpet.results import printable
+
+AS_OPTIONS: dict[str, Any] = {
+    r"(?<=[Gg]ive) the explainer(?= )": "",
+    r"limpet\.(targets|generators)\.": "",
+    r"\b(KDE|Observed|Fill|MaskedLM|SimilarWords|Word2Vec|VAE)\(\)": r"\1",
+    r"(?<= )to=\(low, high\)": "--to LOW,HIGH",
+    r"(?<= )(threshold|task|target|to|generator)=(?=[\w'\"(])": r"--\1 ",
+    r"(?<= )(threshold|task|target|to)=": r"--\1",
+    r"(?<= )(class_names|max_conditions|n_jobs)\b": lambda name: f"--{name[0]}".replace("_", "-"),
+}
 
 
 class Exit(IntEnum):
@@ -39,13 +49,10 @@ def for_command_line(message: object) -> str:
     >>> for_command_line("Give to=(low, high), or generator=limpet.generators.KDE().")
     'Give --to LOW,HIGH, or --generator KDE.'
     """
-    text = str(message).replace(" to=(low, high)", " --to LOW,HIGH")
-    text = text.replace("ive the explainer ", "ive ").replace("limpet.targets.", "")
-    if " generator=" in text:
-        text = re.sub(r"(?:limpet\.generators\.)?\b([A-Z]\w+)\(\)", r"\1", text)
-    text = re.sub(r"(?<= )(threshold|task|target|to|generator)=(?=[\w'\"(])", r"--\1 ", text)
-    keywords = r"(?<= )(?:(threshold|task|target|to)=|(class_names|max_conditions|n_jobs)\b)"
-    return re.sub(keywords, lambda found: "--" + found[0].rstrip("=").replace("_", "-"), text)
+    text = str(message)
+    for pattern, replacement in AS_OPTIONS.items():
+        text = re.sub(pattern, replacement, text)
+    return text
 
 
 def claim_stdout() -> TextIO:
