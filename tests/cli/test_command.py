@@ -173,14 +173,16 @@ def test_a_model_given_the_wrong_kind_of_input(cli, pipeline):
     assert "takes rows" in cli("explain --text cold --model model.pkl --trust", code=2).err
 
 
-def test_a_code_that_lost_its_zeros_and_one_that_the_model_lacks(cli, folder):
-    coded = DATA.assign(zone=DATA.zone.map("{:04}".format))
+@pytest.mark.parametrize("lowest", [10, 0])
+def test_a_code_that_lost_its_zeros_and_one_that_the_model_lacks(cli, folder, lowest):
+    zones = DATA.zone.replace(10, lowest)
+    coded = DATA.assign(zone=zones.map("{:04}".format))
     encode = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["zone"]))
     joblib.dump(make_pipeline(encode, LogisticRegression()).fit(coded, DATA.zone > 10), "m.pkl")
-    DATA.assign(zone=[*DATA.zone[:-1], 99]).to_csv("data.csv", index=False)
+    DATA.assign(zone=[*zones[:-1], 99]).to_csv("data.csv", index=False)
     row = int(DATA.zone.idxmin())
     said = cli(f"explain data.csv --model m.pkl --trust --row {row} --out a.html")
-    assert "zone is 0010" in said.out and "predicts False" in said.out
+    assert f"zone is {lowest:04}" in said.out and "predicts False" in said.out
     assert "the model does not know" in (folder / "a.html").read_text("utf-8")
 
 
@@ -277,6 +279,13 @@ def test_check_tells_certified_refuted_undecided_and_errors_apart(cli, saving):
     assert len(refuted) < 10  # a shared rule is tested once
     assert "NOT CERTIFIED" in cli(f"{check} users:rich --budget 20", code=3).out
     cli(f"{check} users:quits", code=2)
+
+
+def test_check_tests_every_rule_of_a_batch_whose_index_repeats(cli):
+    rows = DATA.iloc[[DATA.income.idxmin(), DATA.income.idxmax()]].set_axis([7, 7])
+    explainer = limpet.TabularExplainer(lambda rows: np.where(rows.income > 50, "yes", "no"), DATA)
+    explainer.anchor_many(rows).save("rules.jsonl")
+    assert "2 refuted" in cli("check rules.jsonl data.csv --model users:poor", code=1).out
 
 
 def test_check_repeats_the_saved_threshold(cli):

@@ -84,8 +84,10 @@ def _read(path: Path) -> dict[str, Any]:
     saved = limpet.load(path)
     if not isinstance(saved, limpet.Batch):
         return {path.name: saved}
-    named = zip(saved.rows, saved)
-    return {f"row {row}": each for row, each in named if not isinstance(each, limpet.Failure)}
+    places = [f"row {row}" for row in saved.rows]
+    if len(set(places)) < len(places):  # a table's index may repeat
+        places = [f"{place}, at position {position}" for position, place in enumerate(places)]
+    return {at: each for at, each in zip(places, saved) if not isinstance(each, limpet.Failure)}
 
 
 def _distinct(anchors: dict[str, Anchor]) -> dict[str, Anchor]:

@@ -208,7 +208,7 @@ def _as_text(value: Any) -> str:
 def _likeness(value: Any) -> str:
     """What two spellings of one category share. A spreadsheet drops a code's leading zeros."""
     word = fold(value).rstrip(".")
-    return word.lstrip("0") if word.isdecimal() and word.strip("0") else word
+    return (word.lstrip("0") or "0") if word.isdecimal() else word
 
 
 def _by_likeness(known: list[Any]) -> dict[str, Any]:
