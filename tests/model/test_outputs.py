@@ -93,8 +93,8 @@ def test_the_threshold_decides_and_is_printed(explain, model):
     x = [-0.163, 0, 0]  # a risk of 0.38
     explainer = explain(model, threshold=0.3, class_names=["approved", "declined"])
     assert "predicts declined (decision threshold 0.3)" in str(explainer.anchor(x))
-    for explain in (explainer.anchor, explainer.surrogate, explainer.counterfactuals):
-        assert "its score for declined is 0.3 or more" in str(explain(x))
+    for method in (explainer.anchor, explainer.surrogate, explainer.counterfactuals):
+        assert "its score for declined is 0.3 or more" in str(method(x))
     assert explainer.surrogate(x).prediction == pytest.approx(0.38, abs=0.001)
 
 

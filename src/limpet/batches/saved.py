@@ -16,14 +16,14 @@ def load(path: PathLike) -> Any:
     if Path(path).suffix.lower() != BATCH_SUFFIX:
         return load_result(path)
     with open(path, "rb") as file:
-        lines = [(n, line) for n, line in enumerate(file, start=1) if line.strip()]
-    entries = [_entry(line, f"{path}, line {n},", n - 1) for n, line in lines]
+        entries = [_entry(line, path, n) for n, line in enumerate(file) if line.strip()]
     results = [result for _, result in entries]
     cost = sum((result.cost for result in results), Cost())
     return Batch(results, cost, [row for row, _ in entries])
 
 
-def _entry(line: bytes, source: str, position: int) -> tuple[Any, Any]:
+def _entry(line: bytes, path: PathLike, position: int) -> tuple[Any, Any]:
+    source = f"{path}, line {position + 1},"
     try:
         entry = json.loads(line)
     except ValueError:

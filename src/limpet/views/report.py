@@ -61,9 +61,9 @@ def report(
     if not found:
         raise InputError("There is nothing to report. Give at least one result.")
     overviews = [(name, each) for name, each in found if not isinstance(each, KINDS)]
-    top = {"title": title, "notes": [notes] if isinstance(notes, str) else notes}
+    notes = [notes] if isinstance(notes, str) else notes
+    page = render("report.html", title=title, notes=notes, overviews=overviews, cases=_cases(found))
     with write_whole(path) as draft:
-        page = render("report.html", **top, overviews=overviews, cases=_cases(found))
         draft.write_text(page, encoding="utf-8")
 
 
